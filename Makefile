@@ -17,12 +17,12 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-install: .venv/.installed
+install: .venv/.installed-all
 
 # Trains the default model again, from clones in DATA. It prints the commands for any that are missing.
 # The variables stop glibc from giving every batch's memory back, which costs a quarter of the time.
 DATA ?= runs/starter-data
-starter: .venv/.installed
+starter: .venv/.installed-train
 	MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
 		$(BIN)/python -m train.starter "$(DATA)" ecn/starter/model.safetensors $(ARGS)
 
@@ -34,7 +34,9 @@ $(BIN)/python:
 	$(BIN)/pip install -e .
 	touch $@
 
-.venv/.installed-dev: pyproject.toml scripts/system-packages | $(BIN)/python
-	scripts/system-packages iproute2 openssl strace util-linux
-	$(BIN)/pip install -e ".[dev]"
+# The same, with the extra that the name ends in.
+.venv/.installed-dev: PACKAGES := iproute2 openssl strace util-linux
+.venv/.installed-%: pyproject.toml scripts/system-packages | $(BIN)/python
+	scripts/system-packages $(PACKAGES)
+	$(BIN)/pip install -e ".[$*]"
 	touch $@ .venv/.installed

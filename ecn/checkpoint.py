@@ -21,6 +21,8 @@ from ecn.view import DEFAULT_FOV_DEG
 METADATA_KEY = "ecn"
 Backbone = Literal["x3d", "slow", "none", "stream", "saliency"]
 BACKBONES: tuple[str, ...] = get_args(Backbone)
+#: With the frozen trunk's, as the paper counts them. Counting needs PyTorch, so a test keeps these true.
+PARAMETERS = {"x3d": 12_294_530, "slow": 42_654_032, "none": 5_718_096, "stream": 299_580, "saliency": 244_339}
 MAX_CHECKPOINT_BYTES = 1 << 30
 UNTRAINED, STARTER = "untrained", "starter"
 DEFAULT_MODEL = STARTER

@@ -6,6 +6,6 @@ class EcnError(Exception):
 
 
 class NotInstalledError(EcnError):
-    def __init__(self, finding: str, command: str) -> None:
-        self.finding, self.cure = finding, f"Run: {command}"
-        super().__init__(f"{finding} {self.cure}")
+    def __init__(self, finding: str, cure: str) -> None:
+        self.finding, self.cure = finding, cure
+        super().__init__(f"{finding} {cure}")

@@ -8,6 +8,7 @@ import msgspec
 
 from ecn.checkpoint import STARTER, UNTRAINED, Model, ModelCard
 from ecn.errors import EcnError
+from ecn.extras import needing_train_extra
 from engines.engine import Engine
 from engines.probe import write_probe
 from engines.sealed import MANIFEST_FILE, Manifest, hashes_of, read_sealed, write_sealed
@@ -71,9 +72,9 @@ def find_build(model: str | Path) -> Build | None:
 
 
 def write_build(model: Model, writer: Writer, folder: Path) -> bool:
-    from ecn.network import load_network
-
     def fill(partial: Path) -> Manifest:
+        from ecn.network import load_network
+
         network, entry = load_network(model), _ModelEntry(model.name, model.sha256, model.card)
         write_probe(network, partial)
         details = writer.write(network, partial)
@@ -81,7 +82,8 @@ def write_build(model: Model, writer: Writer, folder: Path) -> bool:
             engine=writer.name, built_with=writer.fingerprint, details=details, model=entry, files=hashes_of(partial)
         )
 
-    return write_sealed(folder, fill)
+    with needing_train_extra(f"Exporting {model.name} to an engine"):
+        return write_sealed(folder, fill)
 
 
 def read_build(folder: Path) -> Build:

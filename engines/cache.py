@@ -14,6 +14,7 @@ import platformdirs
 import ecn
 from ecn.checkpoint import Model
 from ecn.errors import EcnError
+from ecn.extras import require_torch
 from ecn.files import file_sha256
 from ecn.stored import Stored, read_stored, write_stored
 from ecn.terminal import log
@@ -64,6 +65,7 @@ def cached(name: str, title: str, write: Callable[[Path], object], load: Callabl
         shutil.rmtree(folder, ignore_errors=True)
     if not can_write(folder.parent):
         raise EcnError(f"Cannot write the engine cache {cache_folder()}. Set ECN_CACHE_DIR to a writable folder.")
+    require_torch(f"Building {title}")
     log.info("Building %s. This happens once.", title)
     write(folder)
     return load(folder)

@@ -12,6 +12,7 @@ import numpy as np
 from ecn.arrays import Array, Image
 from ecn.environment import python_command
 from ecn.errors import EcnError
+from ecn.extras import needing_train_extra
 from ecn.files import file_sha256, reading
 from engines.cache import FailedCheckError, cache_key, cached, fastest_that_passes
 from engines.openvino import CompiledGraph, OpenVinoBackend
@@ -87,6 +88,7 @@ def main() -> None:
         sys.exit(_REFUSED)
 
 
+@needing_train_extra("Building the eye model's engine")
 def _export(weights: Path, folder: Path) -> Manifest:
     import torch
 

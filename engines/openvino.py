@@ -24,7 +24,7 @@ def import_openvino() -> Any:
     try:
         import openvino
     except ImportError as error:
-        raise NotInstalledError("OpenVINO is not installed.", "pip install openvino") from error
+        raise NotInstalledError("OpenVINO is not installed.", "Run: pip install openvino") from error
     return openvino
 
 

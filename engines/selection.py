@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ecn.checkpoint import DEFAULT_MODEL, UNTRAINED, Model, find_model
-from ecn.errors import EcnError
+from ecn.environment import installed_version
+from ecn.errors import EcnError, NotInstalledError
+from ecn.extras import needing_train_extra
 from engines.build import Build, find_build
 from engines.cache import cached_engine, checked_engine, fastest_that_passes
 from engines.engine import Engine, allowed_precisions
@@ -14,6 +16,7 @@ from engines.openvino import OpenVinoBackend
 from engines.outside.clips import ClipFunction
 from engines.outside.function import find_function, open_function, open_gbvs
 from engines.outside.onnx_file import on_openvino, on_tensorrt, read_onnx
+from engines.portable import PORTABLE_FOLDER, find_portable
 from engines.predictor import Predictor
 from engines.sealed import MANIFEST_FILE
 from engines.tensorrt.backend import PRECISIONS, TensorRtBackend
@@ -57,7 +60,7 @@ def open_engine(model: NamedModel, engine: str, precision: str, threads: int | N
     openers = {
         "tensorrt": lambda: _open_tensorrt(found, precision),
         "torch": lambda: _open_torch(found, precision, needs_gpu=engine == "auto"),
-        "openvino": lambda: cached_engine(found, OpenVinoBackend(precision, threads)),
+        "openvino": lambda: _open_openvino(found, OpenVinoBackend(precision, threads)),
     }
     return found, *_open_first_that_works(openers, engine)
 
@@ -68,6 +71,14 @@ def is_outside(model: str | Path) -> bool:
     if path.suffix.lower() == ".onnx":
         return not (path.stem in _BUILT_GRAPHS and path.with_name(MANIFEST_FILE).exists())
     return model == _GBVS or path.suffix == ".py" or bool(_FUNCTION.fullmatch(str(model)) and not path.exists())
+
+
+def torch_has_a_gpu() -> bool:
+    if not (has_nvidia_driver() and installed_version("torch")):
+        return False
+    import torch
+
+    return torch.cuda.is_available()
 
 
 def check_engine_name(engine: str) -> None:
@@ -82,7 +93,8 @@ def _open_build(build: Build, engine: str, precision: str, threads: int | None) 
     if engine not in ("auto", runs_on):
         raise EcnError(f"{build.folder} runs only on {runs_on}. For {engine}, give the checkpoint it was built from.")
     if runs_on == "tensorrt":
-        return checked_engine(build, TensorRtBackend.for_build(build, precision))
+        with needing_train_extra("Running TensorRT"):
+            return checked_engine(build, TensorRtBackend.for_build(build, precision))
     if precision == "auto":
         precision = build.details.get("precision", "auto")
     return checked_engine(build, OpenVinoBackend(precision, threads))
@@ -125,10 +137,23 @@ def _open_first_that_works(openers: Mapping[str, Callable[[], Opened]], engine: 
     return opened, [*passed_over, *notes]
 
 
+def _open_openvino(model: Model, backend: OpenVinoBackend) -> Opened:
+    if portable := find_portable(model):
+        return checked_engine(portable, backend)
+    try:
+        return cached_engine(model, backend)
+    except NotInstalledError as error:
+        if model.path is None:
+            raise
+        cure = f"Copy the {PORTABLE_FOLDER} folder that ecn train left beside the checkpoint. Or: {error.cure}"
+        raise NotInstalledError(error.finding, cure) from error
+
+
 def _find_tensorrt() -> tuple[Library, Gpu]:
     gpu = find_gpu()
     library = import_tensorrt(gpu)
-    from engines.torch.runner import cuda_device
+    with needing_train_extra("Running TensorRT"):
+        from engines.torch.runner import cuda_device
 
     cuda_device()  # refuse now rather than after minutes of building
     return library, gpu
@@ -143,6 +168,7 @@ def _open_tensorrt(model: Model, precision: str) -> Opened:
     return fastest_that_passes(allowed_precisions(PRECISIONS, precision), load)
 
 
+@needing_train_extra("The torch engine")
 def _open_torch(model: Model, precision: str, needs_gpu: bool) -> Opened:
     import torch
 

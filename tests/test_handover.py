@@ -8,6 +8,7 @@ import sys
 from collections import namedtuple
 
 from engines import open_predictor
+from tests.helpers.bare import without_extras
 from tests.helpers.cli import ecn, finish, outputs, start
 from tests.helpers.glasses import isolated
 from tests.helpers.machine import usable
@@ -27,7 +28,10 @@ def test_a_built_wheel_runs_from_a_folder_with_the_users_own_scripts(tmp_path):
         (work / f"{name}.py").write_text("raise SystemExit('the user\\'s own script ran')")
     (site / "ecn/terminal.py").write_text((site / "ecn/terminal.py").read_text() + "output.print('from the wheel')")
     for arguments in ((*DEMO, "out"), ("simulate", "--walks", "1", "--seconds", "1", "--out", "walks")):
-        command, env = [sys.executable, site / "bin/ecn", *arguments], {**os.environ, "PYTHONPATH": str(site)}
+        command, env = (
+            [sys.executable, site / "bin/ecn", *arguments],
+            os.environ | without_extras(site) | {"ECN_CACHE_DIR": "cache"},
+        )
         assert "from the wheel" in subprocess.check_output(command, cwd=work, env=env, text=True)
     assert outputs(work / "out")[0]["model"]["name"] == "starter"
 
@@ -61,9 +65,8 @@ def test_training_uses_no_more_workers_than_dev_shm_has_room_for(monkeypatch):
 
 
 def test_two_first_runs_at_once_share_one_cache(tmp_path):
-    runs = [
-        start(*DEMO, tmp_path / name, "--headless", env={"ECN_CACHE_DIR": str(tmp_path / "cache")}) for name in "ab"
-    ]
+    exporting, env = ("--model", "untrained:none", "--headless"), {"ECN_CACHE_DIR": str(tmp_path / "cache")}
+    runs = [start(*DEMO, tmp_path / name, *exporting, env=env) for name in "ab"]
     for run in runs:
         finish(run)
     assert outputs(tmp_path / "a")[0]["scores"] == outputs(tmp_path / "b")[0]["scores"]

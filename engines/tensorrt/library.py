@@ -9,6 +9,7 @@ from typing import Any
 
 from ecn.environment import installed_version
 from ecn.errors import EcnError, NotInstalledError
+from ecn.extras import how_to_install
 from ecn.files import write_whole
 from ecn.terminal import log
 from engines.cache import cache_folder
@@ -18,6 +19,7 @@ from engines.gpu import Gpu
 TENSORRT, RTX = "tensorrt", "tensorrt_rtx"
 _TITLES = {TENSORRT: "TensorRT", RTX: "TensorRT-RTX"}
 _PACKAGES = {TENSORRT: "tensorrt", RTX: "tensorrt-rtx"}
+_EXTRAS = {TENSORRT: "tensorrt", RTX: "rtx"}
 #: The oldest driver for each CUDA's build.
 _DRIVERS = {13: "r580", 12: "r535"}
 # A GPU that is full or busy says nothing about the model.
@@ -109,18 +111,24 @@ def import_tensorrt(gpu: Gpu | None = None, names: tuple[str, ...] = (TENSORRT, 
         else:
             return library
     found = " ".join(faults) or f"{_TITLES[names[0]]} is not installed."
-    raise NotInstalledError(found, " or ".join(install_command(name, gpu) for name in names))
+    if faults or _needs_cuda_12(gpu):
+        raise NotInstalledError(found, "Run: " + " or ".join(install_command(name, gpu) for name in names))
+    raise NotInstalledError(found, how_to_install(_EXTRAS[names[0]]) + ' (GeForce RTX: ".[rtx]")' * (len(names) > 1))
 
 
 def install_command(name: str, gpu: Gpu | None) -> str:
     """The plain packages are the builds for CUDA 13. Builds for two CUDAs overwrite each other's files."""
     package = _PACKAGES[name]
-    if gpu is None or gpu.cuda_major >= 13:
+    if not _needs_cuda_12(gpu):
         return f"pip install -U {package}"
     install = f"pip install -U {package}-cu12"
     if _cuda_built_for(name) != 13:
         return install
     return f"pip uninstall -y {package} {package}-cu13 {package}-cu13-libs {package}-cu13-bindings && {install}"
+
+
+def _needs_cuda_12(gpu: Gpu | None) -> bool:
+    return gpu is not None and gpu.cuda_major < 13
 
 
 @functools.cache  # TensorRT keeps the first logger it is given for good

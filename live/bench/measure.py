@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 
 from ecn.arrays import Image
-from ecn.errors import EcnError
+from ecn.errors import EcnError, NotInstalledError
 from ecn.terminal import log
 from ecn.view import View
 from engines import Predictor
@@ -76,15 +76,14 @@ class Benchmark:
         if model.path is None:
             self._notes.append("PyTorch eager was not timed: it needs an ECN's checkpoint.")
         elif all(contender.role != "eager" for contender in contenders):
-            contenders.append(streaming("eager", eager_predictor(model), views, period_ns))
-        precision = next((one.engine.precision for one in predictors if one.engine.name == "openvino"), None)
+            try:
+                contenders.append(streaming("eager", eager_predictor(model), views, period_ns))
+            except NotInstalledError as error:
+                self._notes.append(f"PyTorch eager was not timed: {error}")
+        is_exact = predictors[0].engine.precision == "f32" and model.is_an_ecn
+        on_openvino = (one.engine.precision for one in predictors if one.engine.name == "openvino")
         try:
-            contenders.append(
-                peer(
-                    precision or ("f32" if predictors[0].engine.precision == "f32" and model.is_an_ecn else "auto"),
-                    views,
-                )
-            )
+            contenders.append(peer(next(on_openvino, "f32" if is_exact else "auto"), views))
         except EcnError as error:
             self._notes.append(f"The peer was not timed: {error}")
         return contenders

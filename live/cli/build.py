@@ -2,43 +2,25 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from ecn.checkpoint import DEFAULT_MODEL, find_model
 from ecn.errors import EcnError
+from ecn.extras import require_torch
 from ecn.files import check_unused
 from ecn.terminal import log, output, show_messages
 from engines.build import Build, Writer, find_build, read_build, write_build
 from engines.cache import FailedCheckError
-from engines.engine import allowed_precisions
 from engines.openvino import OpenVinoBackend
+from engines.portable import OnnxWriter
 from engines.selection import open_predictor
 from engines.tensorrt.backend import TensorRtBackend, built_with, gpus_of
 from engines.tensorrt.plan import GENERATIONS, parse_generations
 from live.cli.options import VerboseOption
 
-if TYPE_CHECKING:
-    from ecn.network import Ecn
-
 FORMATS = ("tensorrt", "openvino", "onnx")
-
-
-class OnnxWriter:
-    """Plain float32 graphs, for any runtime."""
-
-    name = "onnx"
-    fingerprint = "torch.onnx"
-
-    def __init__(self, precision: str) -> None:
-        self._precision = allowed_precisions(("f32",), precision)[0] if precision != "auto" else precision
-
-    def write(self, network: "Ecn", folder: Path) -> dict[str, Any]:
-        from engines.export import export_network
-
-        export_network(network, folder)
-        return {"precision": self._precision}
 
 
 def build(
@@ -56,6 +38,7 @@ def build(
     out = out.expanduser()
     if find_build(model):
         raise EcnError(f"{model} is already an engine. Give the checkpoint that it was built from.")
+    require_torch("ecn build")
     found, writer = find_model(model), _writer(engine, precision, gpu)
     if not out.is_dir() or any(out.iterdir()):
         check_unused(out)

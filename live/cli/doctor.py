@@ -7,10 +7,12 @@ import sys
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ecn.checkpoint import DEFAULT_MODEL, find_model
+from ecn.checkpoint import DEFAULT_MODEL
 from ecn.environment import installed_version
 from ecn.errors import EcnError, NotInstalledError
+from ecn.extras import how_to_install
 from ecn.terminal import output
+from engines import open_predictor
 from engines.cache import cache_folder, can_write
 from engines.gpu import Gpu, NoGpuError, find_gpu
 from engines.openvino import OpenVinoBackend
@@ -22,16 +24,17 @@ from live.viewer.display import find_display
 
 Grade = Literal["ok", "warn", "fail"]
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
-_REINSTALL = "In the ECN folder, run: pip install -e ."
 _BUILD_VRS = "It has no wheel for Linux on Arm. To build it from its C++ source, run: pip install vrs"
 _LEAST_FREE_BYTES = 10**9
-# For each check: what is lost without it, how bad that is, and the modules with their distributions.
-_LIBRARIES: dict[str, tuple[str, Grade, dict[str, str]]] = {
-    "PyTorch": ("building engines and training", "fail", {"torch": "torch", "torchvision": "torchvision"}),
-    "Export": ("building engines", "fail", {"timm": "timm", "onnx": "onnx", "onnxscript": "onnxscript"}),
-    "Video": ("playing video", "warn", {"av": "av"}),
-    "Aria tools": ("reading VRS files", "warn", {"projectaria_tools": "projectaria-tools", "pyvrs": "vrs"}),
-    "Qt": ("the window", "warn", {"PySide6": "PySide6-Essentials"}),
+_EXPORT = ("timm", "pytorchvideo", "onnx", "onnxscript")
+# For each check: what is lost without it, the extra that brings it, and the modules with their distributions.
+_LIBRARIES: dict[str, tuple[str, str | None, dict[str, str]]] = {
+    "Video": ("playing video", None, {"av": "av"}),
+    "Aria tools": ("reading VRS files", None, {"projectaria_tools": "projectaria-tools", "pyvrs": "vrs"}),
+    "Qt": ("the window", None, {"PySide6": "PySide6-Essentials"}),
+    "PyTorch": ("training, exporting and any GPU", "train", {"torch": "torch", "torchvision": "torchvision"}),
+    "Export": ("ecn build, the eye model and checkpoints with no build", "train", {name: name for name in _EXPORT}),
+    "Training": ("ecn train", "train", {"lightning": "lightning", "tensorboard": "tensorboard"}),
 }
 
 
@@ -61,6 +64,7 @@ def all_checks() -> Iterator[Check]:
     gpu, gpu_check = _gpu()
     yield _python()
     yield from (_libraries(name, *needs) for name, needs in _LIBRARIES.items())
+    yield _lsl()
     yield _opencv()
     yield _openvino(gpu)
     yield gpu_check
@@ -82,18 +86,26 @@ def _python() -> Check:
     return Check("Python", "fail", found, "Install ECN under Python 3.10, 3.11 or 3.12.")
 
 
-def _libraries(name: str, needed_for: str, if_missing: Grade, distributions: dict[str, str]) -> Check:
+def _libraries(name: str, needed_for: str, extra: str | None, distributions: dict[str, str]) -> Check:
     for module in distributions:
         try:
             importlib.import_module(module)
         except Exception as error:  # a broken install can raise anything
             reason = str(error).partition("\n")[0]
+            is_absent = isinstance(error, ModuleNotFoundError) and error.name == module
+            found = "not installed" if is_absent and extra else f"{module} does not load ({reason})"
             is_left_out = module == "pyvrs" and (sys.platform, platform.machine()) == ("linux", "aarch64")
-            cure = _BUILD_VRS if is_left_out else _REINSTALL
-            return Check(name, if_missing, f"{module} does not load ({reason}); needed for {needed_for}", cure)
+            cure = _BUILD_VRS if is_left_out else how_to_install(extra)
+            return Check(name, "warn", f"{found}; needed for {needed_for}", cure)
     return Check(
         name, "ok", ", ".join(f"{one} {installed_version(one) or ''}".strip() for one in distributions.values())
     )
+
+
+def _lsl() -> Check:
+    if version := installed_version("pylsl"):
+        return Check("LSL", "ok", f"pylsl {version}")
+    return Check("LSL", "warn", "not installed; needed for --publish lsl", how_to_install("lsl"))
 
 
 def _opencv() -> Check:
@@ -129,6 +141,8 @@ def _torch_on(gpu: Gpu) -> Check:
         from engines.torch.runner import cuda_device
 
         torch.ones(1, device=cuda_device()).add(1).cpu()
+    except ModuleNotFoundError:
+        return Check("CUDA", "warn", f"the {gpu.name} is not used without PyTorch", how_to_install("train"))
     except (EcnError, ImportError, OSError, RuntimeError):
         cure = f"Install a PyTorch built for CUDA {gpu.driver_cuda} or older and for this GPU, or update the driver."
         return Check("CUDA", "warn", f"PyTorch cannot use the {gpu.name}; both GPU engines need it", cure)
@@ -152,7 +166,7 @@ def _tensorrt(gpu: Gpu | None) -> Check:
         cure = f"Update the driver, or run: {install_command(library.name, gpu)}"
         return Check("TensorRT", "warn", f"a trial build failed: {error}", cure)
     except ImportError:
-        return Check("TensorRT", "warn", f"{library} is untried, since onnx does not load", _REINSTALL)
+        return Check("TensorRT", "warn", f"{library} is untried, since onnx does not load", how_to_install("train"))
     return Check("TensorRT", "ok", f"{library}; it built a trial plan")
 
 
@@ -167,9 +181,12 @@ def _display() -> Check:
 
 def _model() -> Check:
     try:
-        return Check("Model", "ok", find_model(DEFAULT_MODEL).label)
+        with open_predictor(DEFAULT_MODEL, "openvino") as predictor:
+            return Check("Model", "ok", f"{predictor.model.label}; it runs, on {predictor.engine}")
+    except NotInstalledError as error:
+        return Check("Model", "warn", f"untried. {error.finding}", error.cure)
     except EcnError as error:
-        return Check("Model", "fail", str(error), _REINSTALL)
+        return Check("Model", "fail", str(error), how_to_install())
 
 
 def _training_weights() -> Check:

@@ -5,10 +5,11 @@ import platform
 from collections.abc import Iterator
 
 from ecn.environment import installed_version
+from ecn.extras import how_to_install
 from live.gaze.eye_model import WEIGHTS_URL, is_published, weights_path
 from live.glasses.certificates import pairing_folder, streaming_fault, streaming_folder, written_at
 
-INSTALL = 'In the ECN folder, run: pip install -e ".[glasses]"'
+INSTALL = how_to_install("glasses")
 _TESTED_PAIR = ("2.5.", "2.3.")
 _Finding = tuple[bool, str, str]
 

@@ -108,7 +108,7 @@ def open_vrs(path: Path) -> Any:
         import pyvrs
     except ImportError as error:
         finding = "Reading VRS files needs the vrs package, which on Linux on Arm is built from C++ source."
-        raise NotInstalledError(finding, "pip install vrs") from error
+        raise NotInstalledError(finding, "Run: pip install vrs") from error
     vrs = pyvrs.SyncVRSReader(str(path), auto_read_configuration_records=False)
     vrs.set_image_conversion(pyvrs.ImageConversion.OFF)
     return vrs

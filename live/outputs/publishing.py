@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 import msgspec
 
 from ecn.errors import EcnError, NotInstalledError
+from ecn.extras import how_to_install
 from ecn.terminal import log
 from live.outputs.sink import Sink
 from live.pipeline.result import MODEL, Result
@@ -100,9 +101,9 @@ def _lsl() -> Iterator[Publisher]:
     try:
         import pylsl
     except ImportError as error:
-        raise NotInstalledError("--publish lsl needs the lsl extra.", 'pip install ".[lsl]"') from error
+        raise NotInstalledError("--publish lsl needs the lsl extra.", how_to_install("lsl")) from error
     except RuntimeError as error:  # some of its wheels come without the library
-        raise NotInstalledError("pylsl cannot find liblsl.", "conda install -c conda-forge liblsl") from error
+        raise NotInstalledError("pylsl cannot find liblsl.", "Run: conda install -c conda-forge liblsl") from error
     name = f"ecn-{socket.gethostname()}-{os.getpid()}"
     info = pylsl.StreamInfo("ECN", "Gaze", len(_CHANNELS), pylsl.IRREGULAR_RATE, pylsl.cf_double64, name)
     info.set_channel_labels(list(_CHANNELS))

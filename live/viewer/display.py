@@ -47,7 +47,7 @@ def check_qt_libraries(x11: bool = False) -> None:
     needs = _QT_NEEDS | _X11_NEEDS if x11 else _QT_NEEDS
     if sys.platform == "linux" and (packages := [package for library, package in needs.items() if not _loads(library)]):
         finding = "The window and --video need system libraries that are missing."
-        raise NotInstalledError(finding, f"sudo apt install {' '.join(packages)}")
+        raise NotInstalledError(finding, f"Run: sudo apt install {' '.join(packages)}")
 
 
 def _loads(library: str) -> bool:

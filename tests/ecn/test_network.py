@@ -6,16 +6,20 @@ import safetensors.torch
 import torch
 
 from ecn import EcnError
-from ecn.checkpoint import BACKBONES, ModelCard, find_model
+from ecn.checkpoint import BACKBONES, PARAMETERS, ModelCard, find_model
 from ecn.heatmap import centre_prior
 from ecn.network import build_network, load_network, save_network
 from engines.probe import probe_frames
 from tests.helpers.networks import clip_heatmap, lively_network
 
 
+def test_the_listed_parameter_counts_are_the_networks_own():
+    assert {name: sum(p.numel() for p in build_network(name).parameters()) for name in BACKBONES} == PARAMETERS
+
+
 @pytest.mark.parametrize(("backbone", "published"), [("none", 6.1e6), ("slow", 42.5e6), ("x3d", 12.8e6)])
 def test_parameter_counts_are_within_a_tenth_of_the_papers(backbone, published):
-    assert sum(p.numel() for p in build_network(backbone).parameters()) == pytest.approx(published, rel=0.1)
+    assert PARAMETERS[backbone] == pytest.approx(published, rel=0.1)
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)

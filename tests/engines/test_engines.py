@@ -117,11 +117,11 @@ def test_auto_says_why_it_passed_over_a_gpu(monkeypatch):
         assert any("Passed over torch" in note and "cannot use the GPU" in note for note in predictor.engine.notes)
 
 
-def test_an_unwritable_cache_names_the_cure(monkeypatch, tmp_path):
+def test_an_unwritable_cache_names_the_cure(lively_checkpoint, monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("ECN_CACHE_DIR", str(tmp_path / "file/cache"))
     with pytest.raises(EcnError, match="Set ECN_CACHE_DIR"):
-        open_predictor(engine="openvino")
+        open_predictor(lively_checkpoint("stream"), "openvino")
 
 
 def test_a_heatmap_is_the_callers_to_keep(lively_checkpoint):

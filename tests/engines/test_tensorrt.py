@@ -300,7 +300,7 @@ def test_with_no_gpu_tensorrt_says_exactly_that(built, long_vrs):
 @pytest.mark.parametrize(
     ("module", "message"),
     [
-        (None, "TensorRT is not installed. Run: pip install -U tensorrt"),
+        (None, r'TensorRT is not installed. .* pip install "\.\[tensorrt\]"'),
         ("8.6.1", "TensorRT 8.6.1 is too old"),
     ],
 )

@@ -6,8 +6,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ecn.checkpoint import find_model
+from ecn.extras import needing_train_extra
 from ecn.terminal import output, show_messages
 from engines import open_predictor
+from engines.portable import write_portable
 from engines.selection import check_engine_name
 from live.cli.options import EngineOption, FaceWeightsOption, KeepFacesOption, VerboseOption
 from live.faces.policy import FacePolicy
@@ -54,14 +57,17 @@ def train(
     engine: EngineOption = "auto",
     verbose: VerboseOption = False,
 ) -> None:
-    """Train a model with the paper's recipe, then build its engine."""
+    """Train a model with the paper's recipe, then export it and build its engine."""
     flags = {name: value for name, value in locals().items() if name not in _NOT_SETTINGS}
-    from train.fitting.fit import fit
+    with needing_train_extra("Training"):
+        from train.fitting.fit import fit
 
     show_messages(verbose)
     check_engine_name(engine)
     settings = load_settings(config, flags)
     if model := fit(dataset, out, settings, verbose):
+        portable = write_portable(find_model(model))
+        output.print(f"Saved a portable build in {portable}. With it, the model runs without PyTorch.")
         with open_predictor(model, engine) as predictor:
             output.print(
                 *predictor.engine.notes,
@@ -79,7 +85,7 @@ def eval(
     out: Annotated[Path | None, Option(metavar="DIR", help="Write report.json, .md, .tex and pictures here.")] = None,
     split: Annotated[str, Option(metavar="NAME", help="test, val, train or all.")] = "test",
     protocol: ProtocolOption = None,
-    engine: Annotated[str | None, Option(metavar="NAME", help="Score the compiled model. [default: PyTorch]")] = None,
+    engine: Annotated[str | None, Option(metavar="NAME", help="Score it as this engine runs it, not in f32.")] = None,
     maps: Annotated[list[Path] | None, Option(metavar="DIR", help="Another method's heatmaps. Repeatable.")] = None,
     frozen_clip: Annotated[bool, Option("--frozen-clip", help="Also score each model without its history.")] = False,
     stride: StrideOption = None,

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ecn.arrays import Heatmap
-from ecn.checkpoint import ModelCard
+from ecn.checkpoint import PARAMETERS, ModelCard
 from ecn.errors import EcnError
 from ecn.heatmap import centre_prior
 from ecn.other_maps import on_the_view
@@ -71,16 +71,9 @@ def model_method(name: str, predictor: Predictor, frozen_clip: bool = False) -> 
         "trained_on": model.card.trained_on or "untrained",
         "unlisted_walks": model.card.unlisted_walks,
         "engine": str(predictor.engine),
-        "parameters": model.parameters if isinstance(model, OutsideModel) else _parameters(model.card.backbone),
+        "parameters": model.parameters if isinstance(model, OutsideModel) else PARAMETERS[model.card.backbone],
     }
     return Method(name, heatmaps, about, model.card)
-
-
-def _parameters(backbone: str) -> int:
-    """The frozen trunk's too, as the paper counts them."""
-    from ecn.network import build_network
-
-    return sum(parameter.numel() for parameter in build_network(backbone).parameters())
 
 
 def saved_maps(name: str, folder: Path) -> Method:

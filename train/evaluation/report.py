@@ -15,9 +15,9 @@ from ecn.files import check_unused, owning, write_whole
 from ecn.names import unused_name
 from ecn.terminal import output
 from ecn.view import SAME_VIEW_DEG
-from engines import open_predictor
+from engines import Predictor, open_predictor
 from engines.build import find_build
-from engines.selection import is_outside
+from engines.selection import is_outside, torch_has_a_gpu
 from live.faces.policy import FacePolicy
 from live.walks.splits import SPLITS
 from train.data.dataset import cameras_of, open_dataset
@@ -41,7 +41,7 @@ class EvalRequest:
     models: list[str]
     maps: list[Path]
     split: str
-    #: None is PyTorch in f32, the reference.
+    #: None is f32 on whichever engine is quick here.
     engine: str | None
     frozen_clip: bool
     #: Its protocol, stride and view apply.
@@ -155,6 +155,16 @@ def _seen_by(methods: list[Method], walks: list[WalkSamples], split: str) -> dic
     return {walk.name: [name for name in seen if walk.name in seen[name]] for walk in walks}
 
 
+def _exact(model: str) -> Predictor:
+    """In f32, so that scores do not depend on the machine. A GPU runs PyTorch, which needs no minutes of building."""
+    if is_outside(model):
+        return open_predictor(model)
+    if build := find_build(model):
+        is_fixed = build.details.get("precision", "auto") != "auto"
+        return open_predictor(model, precision="auto" if is_fixed else "f32")
+    return open_predictor(model, "torch" if torch_has_a_gpu() else "openvino", precision="f32")
+
+
 def _add_methods(
     methods: list[Method], request: EvalRequest, fov_deg: float, stack: contextlib.ExitStack
 ) -> list[tuple[str, str]]:
@@ -166,10 +176,7 @@ def _add_methods(
     pairs = []
     for model in request.models:
         for frozen_clip in (False, True)[: 1 + request.frozen_clip]:
-            engine, precision = request.engine or "auto", "auto"
-            if request.engine is None and not is_outside(model) and not find_build(model):  # those have no PyTorch
-                engine, precision = "torch", "f32"
-            predictor = stack.enter_context(open_predictor(model, engine, precision=precision))
+            predictor = stack.enter_context(open_predictor(model, request.engine) if request.engine else _exact(model))
             if frozen_clip:
                 pairs.append((methods[-1].name, name := unused(f"{methods[-1].name}, frozen clip")))
             else:

@@ -7,9 +7,11 @@ from pathlib import Path
 import cv2
 import torch
 
+from ecn.checkpoint import find_model
 from ecn.errors import EcnError
 from ecn.terminal import errors, output, show_messages
 from engines import open_predictor
+from engines.portable import write_portable
 from train.starter.checks import against_fixed_map, against_frozen_clip
 from train.starter.imagenet import download_weights
 from train.starter.photographs import Photograph, read_photographs
@@ -37,7 +39,7 @@ def main(arguments: list[str]) -> None:
         output.print(f"Training on {_describe(seen_photographs, seen_traces)}.")
         weights = options.backbone_weights or download_weights()
         make_starter(seen_photographs, seen_traces, weights, options.model, options.steps)
-        output.print(f"Saved {options.model}.")
+        output.print(f"Saved {options.model}, and its build in {write_portable(find_model(options.model))}.")
     _print_figures(
         options.model,
         [one for one in photographs if one.split == held_out],

@@ -54,7 +54,7 @@ def test_whatever_is_missing_is_named_with_its_cure(tmp_path):
     done = ecn("doctor", status=1, env=without_optional_libraries(tmp_path) | env)
     expected = {"Qt": "warn", "Aria tools": "warn", "GPU": "warn", "OpenVINO": "fail", "Cache": "fail"}
     assert expected.items() <= statuses(done.stdout).items()
-    for cure in ("pip install openvino", "pip install -e .", "Set ECN_CACHE_DIR"):
+    for cure in ("pip install openvino", "pip install .", "Set ECN_CACHE_DIR"):
         assert cure in done.stdout
     assert "These checks failed: OpenVINO, Cache" in done.stderr
 
@@ -88,7 +88,7 @@ def installed(monkeypatch, cuda):
     [
         (13, "12.8", "warn", r"needs driver r580.*uninstall -y .*tensorrt-cu13-libs.* && pip install -U tensorrt-cu12"),
         (None, "12.8", "warn", "not installed. Run: pip install -U tensorrt-cu12 or"),
-        (None, "13.0", "warn", "not installed. Run: pip install -U tensorrt or"),
+        (None, "13.0", "warn", r'not installed. .* pip install "\.\[tensorrt\]" .*"\.\[rtx\]"'),
         (12, "12.8", "ok", "built a trial plan"),
         (13, "13.0", "ok", "built a trial plan"),
     ],
@@ -117,8 +117,8 @@ def test_vrs_is_left_out_where_it_has_no_wheel(monkeypatch, machine, has_wheel):
     monkeypatch.setitem(sys.modules, "pyvrs", None)
     monkeypatch.setattr(doctor, "sys", types.SimpleNamespace(platform="linux"))
     monkeypatch.setattr(doctor.platform, "machine", lambda: machine)
-    cure = doctor._libraries("Aria tools", "VRS files", "warn", {"pyvrs": "vrs"}).cure
-    assert cure.endswith("pip install -e ." if has_wheel else "pip install vrs")
+    cure = doctor._libraries("Aria tools", "VRS files", None, {"pyvrs": "vrs"}).cure
+    assert cure.endswith("pip install ." if has_wheel else "pip install vrs")
 
 
 @pytest.mark.parametrize(("status", "reason"), [(100, "the driver finds none"), (803, "CUDA error 803")])

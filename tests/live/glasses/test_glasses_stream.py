@@ -60,7 +60,7 @@ def test_bad_options_are_refused_at_once(options, said):
 def test_without_the_sdk_the_cure_is_named(monkeypatch):
     for name in ("aria", "aria.sdk", "aria.sdk_gen2"):
         monkeypatch.setitem(sys.modules, name, None)
-    with pytest.raises(EcnError, match=r'not installed.*pip install -e "\.\[glasses\]"'):
+    with pytest.raises(EcnError, match=r'not installed.*pip install "\.\[glasses\]"'):
         list(pickle.loads(pickle.dumps(GlassesSource())).stream(lambda: False))
 
 

@@ -8,6 +8,7 @@ import torch
 from ecn import EcnError
 from ecn.checkpoint import BACKBONES, find_model
 from ecn.network import load_network
+from tests.helpers.bare import without_extras
 from tests.helpers.cli import ecn, finish, refusal, replay, start, wait_until
 from tests.helpers.networks import lively_network
 from tests.helpers.shared import ROOT, skip_outside_ci
@@ -67,6 +68,8 @@ def test_the_download_goes_through_train_build_eval_and_replay(egocampus, tmp_pa
     assert report["scores"]["my run"]["cc"] == pytest.approx(best, abs=1e-3)
     assert report["scores"]["my run (2)"]["cc"] == pytest.approx(best, abs=1e-2)
 
+    colleague = without_extras(tmp_path) | {"ECN_CACHE_DIR": str(tmp_path / "cache")}
+    ecn("demo", "--headless", "--speed", "max", "--seconds", "1", "--model", run, env=colleague)
     summary, _ = replay(egocampus / "egocampus/Path11/Subject3/reverse", tmp_path / "replay", "--model", build)
     assert (summary["frames"], summary["scored"], summary["adapted"]) == (94, 89, False)
     with pytest.raises(EcnError, match="already exists"):
