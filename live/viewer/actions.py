@@ -13,6 +13,7 @@ from live.viewer.overlay import Layers
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, None)
 _SKIP_NS = 5_000_000_000
+_JUST_BEFORE_NS = 100_000  # less than any frame's length
 _LAYER_KEYS = {
     "heatmap": ("Heatmap", "1"),
     "predicted": ("Predicted point", "2"),
@@ -37,7 +38,7 @@ class Actions(QObject):
         self.screenshot = add("File", "Save a screenshot", "S")
         add("File", "Quit", "Ctrl+Q", window.close)
         self.pause = add("Playback", "Pause or play", "Space", self._toggle_pause)
-        self.back = add("Playback", "Step back", "Left", lambda: self._stop_at(self.time_ns - 100_000))
+        self.back = add("Playback", "Step back", "Left", lambda: self._stop_at(self.time_ns - _JUST_BEFORE_NS))
         self.forward = add("Playback", "Step forward", "Right", self._step_forward)
         add("Playback", "Back 5 s", "Shift+Left", lambda: self.seek(self.time_ns - _SKIP_NS))
         add("Playback", "Forward 5 s", "Shift+Right", lambda: self.seek(self.time_ns + _SKIP_NS))
@@ -72,9 +73,9 @@ class Actions(QObject):
     def enable(self) -> None:
         """A live stream cannot be paused, and an endless one cannot be sought in."""
         info, is_live = self._run.status.source, self._run.status.is_live
-        unsought = (self.pause, self.forward, self.slower, self.faster)
+        need_no_seek = (self.pause, self.forward, self.slower, self.faster)
         for action in self.menus["Playback"]:
-            action.setEnabled(bool(info and not is_live and (info.span_ns or action in unsought)))
+            action.setEnabled(bool(info and not is_live and (info.span_ns or action in need_no_seek)))
         self.correct.setEnabled(bool(info and info.gaze_source))
         self.next_model.setEnabled(bool(self._run.status.others))
 
@@ -131,8 +132,9 @@ class Actions(QObject):
     def _change_speed(self, direction: int) -> None:
         speed, paused = self._run.status.pace.speed, self._run.status.pace.paused
         rank = len(SPEEDS) - 1 if speed is None else sum(each is not None and each < speed for each in SPEEDS)
-        between = speed not in SPEEDS and direction > 0
-        self._run.set_pace(SPEEDS[min(max(rank + direction - between, 0), len(SPEEDS) - 1)], paused)
+        if speed in SPEEDS or direction < 0:  # a speed between two of ours already has the faster one's rank
+            rank += direction
+        self._run.set_pace(SPEEDS[min(max(rank, 0), len(SPEEDS) - 1)], paused)
 
     def _next_worst(self) -> None:
         if times_ns := self._trace.worst_times_ns():

@@ -66,7 +66,9 @@ def facts(status: Status) -> dict[str, str]:
 
 def figures(status: Status, fps: float) -> str:
     tally = status.tally
-    shown = [f"{fps:.1f} fps", f"{tally.dropped:,} dropped", *[f"{tally.skipped:,} damaged"] * bool(tally.skipped)]
+    shown = [f"{fps:.1f} fps", f"{tally.dropped:,} dropped"]
+    if tally.skipped:
+        shown.append(f"{tally.skipped:,} damaged")
     if tally.dropped_by:
         name, count = max(tally.dropped_by.items(), key=lambda dropped: dropped[1])
         shown.append(f"{count:,} by {(status.model.name if name == MODEL else name)[:16]}")
@@ -76,7 +78,7 @@ def figures(status: Status, fps: float) -> str:
 def state_line(status: Status) -> str:
     if status.state and status.state.name != "streaming":
         return f"{status.state.name.capitalize()}\n{status.state.detail}".strip()
-    return "End of the recording" * (status.at_end and status.settings.hold_at_end and not status.looping)
+    return "End of the recording" if status.at_end and status.settings.hold_at_end and not status.looping else ""
 
 
 def is_frozen(status: Status) -> bool:
@@ -102,10 +104,8 @@ class Header(QWidget):
         with QPainter(self) as painter:
             for size in range(17, 10, -1):  # every badge must be seen whole, beside the name
                 painter.setFont(theme.font(size * unit))
-                if (
-                    sum(painter.fontMetrics().horizontalAdvance(text) + 44 * unit for text, _ in self.badges)
-                    < line.width() - 80 * unit
-                ):
+                needed = sum(painter.fontMetrics().horizontalAdvance(text) + 44 * unit for text, _ in self.badges)
+                if needed < line.width() - 80 * unit:
                     break
             for text, colour in self.badges:
                 width = painter.fontMetrics().horizontalAdvance(text) + 32 * unit

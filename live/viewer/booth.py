@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QWidget
 
+from live.media.events import SourceInfo
 from live.outputs.recorder import Recorder
 from live.pipeline.status import Status
 from live.viewer import bars, marks, theme, verdict
@@ -12,8 +13,8 @@ from live.viewer.insets import Legend
 from live.viewer.overlay import Layers, gaze_name
 from live.viewer.theme import Words
 
-_COLUMN, _BAND = 480, 190
-_ANY = 2**24 - 1  # to Qt, no limit
+_COLUMN_PX, _BAND_PX = 480, 190
+_NO_LIMIT = 2**24 - 1  # Qt's QWIDGETSIZE_MAX
 
 
 class Caption(QWidget):
@@ -29,23 +30,17 @@ class Caption(QWidget):
         """Takes the shape that crops less of a picture whose width over its height is `aspect`."""
         width, height = window.width(), window.height()
         self._unit = unit = min(height / theme.DESIGN_HEIGHT, width / 1920)
-        column, band = round(_COLUMN * unit), round(_BAND * unit)
+        column, band = round(_COLUMN_PX * unit), round(_BAND_PX * unit)
         self.is_column = zoom_to_fill(aspect, width - column, height) <= zoom_to_fill(aspect, width, height - band)
         self.setMinimumSize(*((column, 0) if self.is_column else (0, band)))
-        self.setMaximumSize(*((column, _ANY) if self.is_column else (_ANY, band)))
+        self.setMaximumSize(*((column, _NO_LIMIT) if self.is_column else (_NO_LIMIT, band)))
 
     def start_afresh(self) -> None:
         self._verdict = verdict.Verdict()
 
     def refresh(self, status: Status, recorder: Recorder | None, now_s: float) -> None:
-        layers, source, legend = self._layers, status.source, []
-        if source:
-            has_gaze = bool(source.gaze_source)
-            legend += [(gaze_name(source), marks.measured)] * (has_gaze and layers.measured)
-            legend += [("Prediction", marks.predicted)] * layers.predicted
-            legend += [("Likely area", marks.heat)] * layers.heatmap
-            legend += [("Fixed guess: the centre", marks.fixed_guess)] * has_gaze
-        shown = self._verdict.sentence(status, now_s), bars.recording(recorder) + verdict.notes(status), tuple(legend)
+        legend = _legend(status.source, self._layers) if status.source else ()
+        shown = self._verdict.sentence(status, now_s), bars.recording(recorder) + verdict.notes(status), legend
         if shown != (self.sentence, self.notes, self.legend):
             self.sentence, self.notes, self.legend = shown
             self.update()
@@ -81,8 +76,19 @@ class Caption(QWidget):
             theme.draw_text(painter, place.adjusted(58, 0, 0, 0), theme.LEFT, text, theme.TEXT)
 
 
+def _legend(source: SourceInfo, layers: Layers) -> Legend:
+    has_gaze = bool(source.gaze_source)
+    entries = (
+        (gaze_name(source), marks.measured, has_gaze and layers.measured),
+        ("Prediction", marks.predicted, layers.predicted),
+        ("Likely area", marks.heat, layers.heatmap),
+        ("Fixed guess: the centre", marks.fixed_guess, has_gaze),
+    )
+    return tuple((text, mark) for text, mark, is_shown in entries if is_shown)
+
+
 def _joined(sentences: Words, gap: str) -> Words:
-    return [(gap * bool(index) + text, colour) for index, (text, colour) in enumerate(sentences)]
+    return [(gap + text if index else text, colour) for index, (text, colour) in enumerate(sentences)]
 
 
 def _paint_words(

@@ -82,7 +82,8 @@ class ControlBar(QWidget):
 
 
 class HelpOverlay(QWidget):
-    _COLUMNS = (("Playback",), ("View",), ("Wearer", "File", "Help"))
+    #: Each column's menus, and the width that their keys take.
+    _COLUMNS = ((("Playback",), 140), (("View",), 50), (("Wearer", "File", "Help"), 100))
 
     def __init__(self, window: QWidget, actions: Actions) -> None:
         super().__init__(window)
@@ -99,7 +100,7 @@ class HelpOverlay(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.faded(theme.BACKGROUND, 0.7))
             theme.draw_panel(painter, panel, 14 * unit, theme.CARD, theme.RULE)
-            for column, menus in enumerate(self._COLUMNS):
+            for column, (menus, keys_px) in enumerate(self._COLUMNS):
                 line = QRectF(panel.left() + (48 + 480 * column) * unit, panel.top() + 36 * unit, 440 * unit, 44 * unit)
                 for menu in menus:
                     painter.setFont(theme.font(24 * unit, bold=True))
@@ -107,14 +108,8 @@ class HelpOverlay(QWidget):
                     painter.setFont(theme.font(20 * unit))
                     for action in self._actions.menus[menu]:
                         line.moveTop(line.bottom())
-                        theme.draw_text(
-                            painter,
-                            line,
-                            theme.LEFT,
-                            action.shortcut().toString(),
-                            theme.PREDICTED if action.isEnabled() else theme.DISABLED,
-                        )
+                        painter.setPen(theme.PREDICTED if action.isEnabled() else theme.DISABLED)
+                        painter.drawText(line, theme.LEFT, action.shortcut().toString())
                         painter.setPen(theme.TEXT if action.isEnabled() else theme.DISABLED)
-                        indent = (140, 50, 100)[column] * unit
-                        painter.drawText(line.adjusted(indent, 0, 0, 0), theme.LEFT, action.text())
+                        painter.drawText(line.adjusted(keys_px * unit, 0, 0, 0), theme.LEFT, action.text())
                     line.moveTop(line.bottom() + 22 * unit)

@@ -35,7 +35,8 @@ class Framing:
         for point in points:
             offset = point + slide - area.center()
             slide += QPointF(_within(offset.x(), reach.width()), _within(offset.y(), reach.height())) - offset
-        step_ns, self._time_ns = 0 if self._time_ns is None else time_ns - self._time_ns, time_ns
+        step_ns = 0 if self._time_ns is None else time_ns - self._time_ns
+        self._time_ns = time_ns
         self._shift += slide * (-math.expm1(-step_ns / _SLIDE_NS) if step_ns > 0 else 1)
 
 

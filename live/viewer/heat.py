@@ -15,6 +15,7 @@ _GRID, _FINER = 128, 4
 #: By share of the peak's height: the tint's opacity, and where the lines are.
 _TINT = {0.14: 0.0, 0.35: 0.55, 0.5: 0.5, 0.7: 0.16, 0.82: 0.0}
 _CONTOURS = (0.35, 0.7)
+_MAX_CONTOUR_POINTS = 60
 
 
 class Heat:
@@ -62,4 +63,6 @@ def _contours(levels: Image, level: int) -> Iterator[Array]:
         if len(cells) >= 8:
             # A mean along the line takes the grid's steps out of it.
             line = cells[:, 0].astype(np.float32) + 0.5
-            yield cv2.GaussianBlur(np.vstack([line[-4:], line, line[:4]]), (1, 9), 1.8)[4 : -4 : 1 + len(line) // 60]
+            wrapped = np.vstack([line[-4:], line, line[:4]])
+            smooth = cv2.GaussianBlur(wrapped, (1, 9), 1.8)[4:-4]
+            yield smooth[:: 1 + len(line) // _MAX_CONTOUR_POINTS]

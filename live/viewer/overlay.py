@@ -114,7 +114,10 @@ class Overlay:
         if result := self.result:
             if self._layers.heatmap and (chosen := result.predictions.get(self._chosen(result))):
                 self._heat.paint(painter, frame, chosen.heatmap, self._layers.heat_opacity)
-            self._paint_insets(painter, shown, result, self.points(frame), unit)
+            points = self.points(frame)
+            self._paint_insets(painter, shown, result, points)
+            if not self._layers.booth:
+                self._paint_legend(painter, shown, result, points, unit)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_points(painter, frame, result, unit)
         painter.restore()
@@ -145,27 +148,33 @@ class Overlay:
             marks.measured(painter, self._place(result.gaze.source_xy, frame), unit)
             painter.setOpacity(1)
 
-    def _paint_insets(
+    def _paint_insets(self, painter: QPainter, area: QRectF, result: Result, points: list[QPointF]) -> None:
+        pictures = [("The model's view", theme.TEXT, result.view_rgb)] if self._layers.model_view else []
+        if self._layers.accumulated:
+            pictures += self.accumulated
+        if pictures:
+            insets.paint_insets(painter, area, pictures, self._insets_perch, points)
+
+    def _paint_legend(
         self, painter: QPainter, area: QRectF, result: Result, points: list[QPointF], unit: float
     ) -> None:
-        layers, source = self._layers, result.source
-        view = [("The model's view", theme.TEXT, result.view_rgb)] * layers.model_view
-        if pictures := view + self.accumulated * layers.accumulated:
-            insets.paint_insets(painter, area, pictures, self._insets_perch, points)
-        if not layers.booth:
-            names = {MODEL: result.first_model, **{name: name for name in result.others}}
-            entries: list[tuple[str, marks.Mark]] = [
-                (names[MODEL][:16] if result.others else "Predicted gaze", marks.predicted)
-            ]
-            entries += [(name[:16], marks.of_other(number)) for number, name in enumerate(result.others)]
-            whose = f": {names[self._chosen(result)][:16]}" * bool(result.others)
-            entries += [(f"Likely area{whose}", marks.heat)] * layers.heatmap
-            entries += [(gaze_name(source), marks.measured)] * bool(source.gaze_source)
-            legend = insets.legend_image(tuple(entries), unit, painter.device().devicePixelRatio())
-            size = legend.deviceIndependentSize()
-            size *= min((area.width() - 40 * unit) / size.width(), 1)  # many models make it long
-            if box := self._legend_perch.corner(area, size, points, unit, top=False):
-                painter.drawImage(box, legend)
+        legend = insets.legend_image(self._legend(result), unit, painter.device().devicePixelRatio())
+        size = legend.deviceIndependentSize()
+        size *= min((area.width() - 40 * unit) / size.width(), 1)  # many models make it long
+        if box := self._legend_perch.corner(area, size, points, unit, top=False):
+            painter.drawImage(box, legend)
+
+    def _legend(self, result: Result) -> insets.Legend:
+        first = result.first_model[:16] if result.others else "Predicted gaze"
+        entries: list[tuple[str, marks.Mark]] = [(first, marks.predicted)]
+        entries += [(name[:16], marks.of_other(number)) for number, name in enumerate(result.others)]
+        if self._layers.heatmap:
+            chosen = self._chosen(result)
+            whose = first if chosen == MODEL else chosen[:16]
+            entries.append((f"Likely area: {whose}" if result.others else "Likely area", marks.heat))
+        if result.source.gaze_source:
+            entries.append((gaze_name(result.source), marks.measured))
+        return tuple(entries)
 
 
 def gaze_name(source: SourceInfo) -> str:

@@ -70,9 +70,8 @@ class Page(QWidget):
         self._body.setSpacing(round(20 * gap))
         self.help.setGeometry(self.rect())
         # The cards take the width that the scene cannot use.
-        spare = (
-            self.width() - 68 * unit - (self.height() - 162 * unit - self.menus.sizeHint().height()) * width / height
-        )
+        scene_height = self.height() - 162 * unit - self.menus.sizeHint().height()
+        spare = self.width() - 68 * unit - scene_height * width / height
         self.panel.setFixedWidth(round(min(max(spare, 620 * unit), 1000 * unit)))
         self._page.activate()
 

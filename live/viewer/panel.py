@@ -34,7 +34,8 @@ class Panel(QWidget):
             self.latency.add(0, time_s, result.latency_ms)
             self.eyes.show_eyes(result.eyes)
         if result.scores and (is_new or not result.repeat_for_visitor):
-            for colour in theme.OTHERS[len(self.errors.points) - 2 : len(result.others)]:
+            others_plotted = len(self.errors.points) - 2  # after the model and the centre prior
+            for colour in theme.OTHERS[others_plotted : len(result.others)]:
                 self.errors.add_series(colour)
                 self.errors.notes = [("Colours as in the table", theme.MUTED)]
             for series, name in enumerate((MODEL, CENTRE_PRIOR, *result.others)):

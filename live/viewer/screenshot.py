@@ -61,9 +61,8 @@ class Screenshots(QObject):
                     still.paint(painter, frame, area)
             image.save(png := QBuffer(), "PNG")  # type: ignore[call-overload]
             with writing(folder):
-                path = next(
-                    path for n in itertools.count(1) if not (path := folder / f"ecn-screenshot-{n}.png").exists()
-                )
+                paths = (folder / f"ecn-screenshot-{number}.png" for number in itertools.count(1))
+                path = next(each for each in paths if not each.exists())
             write_whole(path, bytes(png.data().data()))
         except EcnError as error:
             self.ended.emit(f"No screenshot was saved. {error}")

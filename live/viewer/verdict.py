@@ -52,6 +52,7 @@ def notes(status: Status) -> Words:
 
 
 def _without_figures(status: Status) -> str:
+    """What to say while there is nothing to compare, or else nothing."""
     if is_frozen(status):
         return "The picture has stopped. Waiting for the glasses…"
     if status.source is None or (status.is_live and not status.frames_predicted):
@@ -61,13 +62,13 @@ def _without_figures(status: Status) -> str:
     fewest = min(_FEWEST_FRAMES, status.tally.scored) if status.reached_end else _FEWEST_FRAMES
     if not fewest:
         return "No frame of this recording could be checked against measured gaze."
-    return "Measuring how close the prediction is…" * (status.visitor_tally.scored < fewest)
+    return "Measuring how close the prediction is…" if status.visitor_tally.scored < fewest else ""
 
 
 def _comparison(source: SourceInfo, model: Scores, guess: Scores) -> Words:
     ours, theirs = round(model.error_deg), round(guess.error_deg)
     opening = "On this simulated walk, the" if source.simulated else "The"
-    about = "about\N{NO-BREAK SPACE}" * source.approximate_angles
+    about = "about\N{NO-BREAK SPACE}" if source.approximate_angles else ""
     words = [(f"{opening} prediction misses by {about}", theme.TEXT), (f"{ours}°", theme.PREDICTED)]
     # Rounding alone must not name a winner.
     if ours == theirs or abs(model.error_deg - guess.error_deg) < 0.5:

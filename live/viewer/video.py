@@ -33,12 +33,10 @@ class VideoWriter(Sink):
             self._container = self._container or self._open(result.source)
             if self._canvas is None or self._canvas.view is not result.view:
                 # A video travels without its summary, so it says what made it.
-                caption = (
-                    f"{'Simulated walk. ' * result.source.simulated}ECN {ecn_version()}. Model: {self._model_line()}"
-                )
-                self._canvas = Canvas(
-                    result.view, (self._stream.codec_context.width, self._stream.codec_context.height), caption
-                )
+                simulated = "Simulated walk. " if result.source.simulated else ""
+                caption = f"{simulated}ECN {ecn_version()}. Model: {self._model_line()}"
+                codec = self._stream.codec_context
+                self._canvas = Canvas(result.view, (codec.width, codec.height), caption)
             frame = av.VideoFrame.from_ndarray(self._canvas.draw(result), "bgra")
             frame.pts = round(self._clock.elapsed_ns(result.time_ns, result.source.period_ns) / 1e9 / _TICK)
             frame.time_base = _TICK
@@ -57,9 +55,7 @@ class VideoWriter(Sink):
         tuning = {"preset": "superfast", "crf": "21", "bf": "0", "g": str(2 * rate), "threads": "1"}
         self._stream = stream = container.add_stream("libx264", rate, tuning)
         width, height = info.camera.size_wh
-        stream.codec_context.width, stream.codec_context.height = (
-            min(2 * round(_HEIGHT * width / height / 2), _MAX_WIDTH),
-            _HEIGHT,
-        )
+        stream.codec_context.width = min(2 * round(_HEIGHT * width / height / 2), _MAX_WIDTH)  # x264 needs it even
+        stream.codec_context.height = _HEIGHT
         stream.codec_context.time_base = _TICK
         return container

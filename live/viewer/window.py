@@ -50,6 +50,7 @@ class Window(Page):
         self._model_badge = bars.model_badge(session.run.status.model)
         self._source: SourceInfo | None = None
         self._visitor = 0
+        #: When the latest refreshes were, and how many frames had been predicted by each. They give the frame rate.
         self._counts: deque[tuple[float, int]] = deque(maxlen=11)
         self._notice, self._notice_until_s = "", 0.0
         self._notices_seen: tuple[str, ...] = ()
@@ -114,12 +115,15 @@ class Window(Page):
         if status.notices is not self._notices_seen and status.notices:
             self._notices_seen = status.notices
             self._notice, self._notice_until_s = status.notices[-1], now_s + _NOTICE_S
-        booth, prompt = self.layers.booth, "Click what the wearer is looking at" * self.commands.correct.isChecked()
-        state = bars.state_line(status) or "Paused" * (booth and status.pace.paused)
-        lines = [state, prompt or self._notice * (now_s < self._notice_until_s)]
-        self.scene.set_banner("\n".join(filter(None, lines)), bars.is_frozen(status))
-        cursor = Qt.CursorShape.BlankCursor if booth else Qt.CursorShape.ArrowCursor
-        if self.scene.cursor().shape() != (cursor := Qt.CursorShape.CrossCursor if prompt else cursor):
+        booth = self.layers.booth
+        state = bars.state_line(status) or ("Paused" if booth and status.pace.paused else "")
+        if self.commands.correct.isChecked():
+            message, cursor = "Click what the wearer is looking at", Qt.CursorShape.CrossCursor
+        else:
+            message = self._notice if now_s < self._notice_until_s else ""
+            cursor = Qt.CursorShape.BlankCursor if booth else Qt.CursorShape.ArrowCursor
+        self.scene.set_banner("\n".join(filter(None, (state, message))), bars.is_frozen(status))
+        if self.scene.cursor().shape() != cursor:
             self.scene.setCursor(cursor)
 
     def _choose_file(self) -> None:
@@ -146,7 +150,7 @@ class Window(Page):
             self._follow(status := self._run.status)
             if isinstance(arrival, Result):
                 is_new = self.scene.show_result(arrival)
-                if arrival.visitor.number >= self._visitor:  # one from before N belongs to nobody on screen
+                if arrival.visitor.number >= self._visitor:  # the last visitor's results may still be arriving
                     self.panel.add(arrival, is_new)
                     if not arrival.repeat_for_visitor:
                         self._accumulated.add(arrival, with_heatmap=is_new)
