@@ -5,7 +5,7 @@ from collections import deque
 
 _OUTAGE_NS = 2_000_000_000  # a longer gap is a stall or a clock jump, not missing frames
 # Our own profile's, taken until the stream has shown its own. No stock profile with P-frames is faster or shorter.
-_PERIOD_NS, _RUN = 100_000_000, 10
+_PERIOD_NS, _RUN_PACKETS = 100_000_000, 10
 _STEPS_TO_KNOW_THE_PERIOD = 8
 
 
@@ -20,14 +20,16 @@ class Cadence:
         self._run = 0
 
     def add(self, time_ns: int, is_keyframe: bool) -> None:
-        step_ns, self._last_ns = 0 if self._last_ns is None else time_ns - self._last_ns, time_ns
+        step_ns = 0 if self._last_ns is None else time_ns - self._last_ns
+        self._last_ns = time_ns
         self._is_outage = not 0 < step_ns < _OUTAGE_NS
         if self._is_outage:
             self._run = 0  # of unknown length
         else:
             self._steps_ns.append(step_ns)
         if is_keyframe:
-            self._runs.extend([self._run] if self._run else [])
+            if self._run:
+                self._runs.append(self._run)
             self._run = 1
         elif self._run:
             self._run += 1
@@ -44,8 +46,10 @@ class Cadence:
         """
         if self._is_outage:
             return True
-        guess_ns = [_PERIOD_NS] * (len(self._steps_ns) < _STEPS_TO_KNOW_THE_PERIOD)
-        return self._room(min([*self._steps_ns, *guess_ns])) >= min([*self._runs, _RUN])
+        period_ns = min(self._steps_ns)
+        if len(self._steps_ns) < _STEPS_TO_KNOW_THE_PERIOD:
+            period_ns = min(period_ns, _PERIOD_NS)
+        return self._room(period_ns) >= min([*self._runs, _RUN_PACKETS])
 
     def _room(self, period_ns: int) -> int:
         return max(round(self._steps_ns[-1] / period_ns) - 1, 0)

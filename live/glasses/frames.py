@@ -56,7 +56,8 @@ class FrameQueue:
     def take(self) -> tuple[Arrival | None, int]:
         """The newest frame since the last call, and how many were lost or passed over."""
         with self._lock:
-            waiting, dropped, self._waiting, self._dropped = self._waiting, self._dropped, [], 0
+            waiting, self._waiting = self._waiting, []
+            dropped, self._dropped = self._dropped, 0
         arrivals = [Arrival(time_ns, due_ns, self._decoding(data)) for time_ns, due_ns, data in waiting]
         return (arrivals.pop(), dropped + len(arrivals)) if arrivals else (None, dropped)
 

@@ -38,7 +38,8 @@ class Inbox:
 
     def add_eye_packet(self, side: int, time_ns: int, packet: bytes) -> None:
         self.eye_videos[side].put(time_ns, time.monotonic_ns(), packet)
-        self.eyes_received += side == 0
+        if side == 0:  # a pair counts as one frame, as in Gen 1
+            self.eyes_received += 1
 
     def add_gaze(self, gaze: Any) -> None:
         self.gaze.append(gaze)

@@ -29,6 +29,7 @@ class Relay:
         self._eye_model, self._why_not = eye_model, why_not
         self._gaze_source = GAZE_SOURCE if eye_model else "on-device eye tracking" if generation == 2 else None
         self._camera: AriaCamera | None = None
+        #: The calibration and frame size as last looked at, and as last sent on, with the calibration as JSON.
         self._seen: tuple[object, object] = (None, None)
         self._announced: tuple[str, object] | None = None
         self._shown = self._dropped = self._damaged = self._frames_since_gaze = 0
@@ -114,12 +115,13 @@ class Relay:
         self._pictured_at = self._inbox.scene.received
         yield SceneFrame(arrival.time_ns, lambda: pixels, arrival.due_ns)
         yield from self._newest_eyes()
-        if self._unpaired_ns and arrival.time_ns <= self._unpaired_ns[-1]:
+        if self._unpaired_ns and arrival.time_ns <= self._unpaired_ns[-1]:  # the clock has stepped back
             self._unpaired_ns.clear()
         self._unpaired_ns.append(arrival.time_ns)
         self._frames_since_gaze += 1
         if self._frames_since_gaze == _FRAMES_WITHOUT_GAZE and self._gaze_source:
-            cure = f"Choose a --profile with eye tracking{f', such as {STOCK_PROFILE}' * (self._generation == 2)}."
+            example = f", such as {STOCK_PROFILE}" if self._generation == 2 else ""
+            cure = f"Choose a --profile with eye tracking{example}."
             yield Notice(f"Frames arrive but gaze does not. {cure} {self.counts()}")
 
     def _newest_eyes(self) -> Iterator[EyeFrame]:

@@ -31,10 +31,10 @@ class _Codec:
         """Returns the frames that are ready, each with its packet's number as `pts`. None asks for the rest."""
         import av
 
-        if content is not None and _ZEROED.search(content):
-            raise DamagedFrameError
         packet = None
         if content is not None:
+            if _ZEROED.search(content):
+                raise DamagedFrameError
             # A copy. Freeing borrowed bytes takes the GIL, which deadlocks a decoder that is closed in mid-frame.
             packet = av.Packet(len(content))
             packet.update(content)
@@ -121,4 +121,6 @@ class RecordedHevc:
 
     def _start_at(self, keyframe: int) -> None:
         self._codec = _Codec(self._grey, 1 if self._grey else _FRAMES_AHEAD)
-        self._ready, self._damaged, self._first, self._fed, self._wanted = {}, set(), keyframe, keyframe, -1
+        self._ready, self._damaged = {}, set()
+        self._first = self._fed = keyframe
+        self._wanted = -1
