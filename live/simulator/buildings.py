@@ -75,7 +75,9 @@ class Building:
         palette, along = self._palette, 1j * facing
         light = palette.brightness(facing)
         wall, trim = self._paint * light, self._trim * light
-        bays = max(round(2 * half_m / self._bay_m), 2) | has_door  # an odd number centres the door
+        bays = max(round(2 * half_m / self._bay_m), 2)
+        if has_door and bays % 2 == 0:  # an odd number centres the door
+            bays += 1
         bay_m = (2 * half_m - 0.8) / bays
         centres = (np.arange(bays) - (bays - 1) / 2) * bay_m + 1j * (2.1 + STOREY_M * np.arange(self._storeys))[:, None]
         centres = np.delete(centres, [bays // 2] if has_door else [])[:, None]

@@ -60,7 +60,10 @@ class Campus:
     def _close_side_paths(self) -> None:
         """End each side path at a building's door, or at a small round court if no building fits."""
         for path in self._route.side_paths:
-            for end, other in [(path.end, path.start), (path.start, path.end)][: 1 + path.crosses]:
+            ends = [(path.end, path.start)]
+            if path.crosses:
+                ends.append((path.start, path.end))
+            for end, other in ends:
                 outwards = (end - other) / abs(end - other)
                 if self._claim(end + outwards, -outwards):
                     self._paving.lay_straight(end, end + outwards, SIDE_PATH_HALF_WIDTH_M)

@@ -78,10 +78,8 @@ def bodies(pose: HeadPose, crowd: Crowd, people: People, chosen: Ints, ranks: In
     order = np.argsort(layers + towards_viewer, axis=1)
     detail = presence(distances_m, FEATURE_REACH_M)
     worn = (order < FIRST_FEATURE_PART) | ((detail[:, None] > 0) & (np.take_along_axis(towards_viewer, order, 1) > 0))
-    worn[order == LONG_HAIR_PART], worn[order == BACKPACK_PART] = (
-        crowd.long_hair[chosen],
-        crowd.backpacks[chosen],
-    )
+    worn[order == LONG_HAIR_PART] = crowd.long_hair[chosen]
+    worn[order == BACKPACK_PART] = crowd.backpacks[chosen]
     owners, parts = np.nonzero(worn)[0], order[worn]
 
     earlier, later = _ENDS[pairs[:, owners], parts]

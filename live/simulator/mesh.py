@@ -69,6 +69,7 @@ class MeshBuilder:
         Towards `reach_m` they take the colour `fades_to` of what lies beneath, and are then left out.
         A roof is left out while the eye is less than `hidden_within_m` in front of its wall.
         """
+        # A row is the colour (0:3), what it fades to (3:6), the reach (6) and `hidden_within_m` (7).
         rows = np.empty((len(shapes), 8), np.float32)
         rows[:, :3], rows[:, 3:6] = colours, colours if fades_to is None else fades_to
         rows[:, 6:] = reach_m, hidden_within_m

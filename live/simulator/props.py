@@ -10,7 +10,7 @@ from live.simulator.shade import Shade
 from live.simulator.sights import Kind, Sights
 
 SIGN_HEIGHT_M = 2.1
-_PLACES = ("ARTS", "CAFE", "EXIT", "HALL", "INFO", "MAIL", "POOL", "SHOP", "TAXI")
+_SIGN_WORDS = ("ARTS", "CAFE", "EXIT", "HALL", "INFO", "MAIL", "POOL", "SHOP", "TAXI")
 _RING = np.exp(2j * np.pi * np.arange(14) / 14)
 # The clumps of a crown of radius 1, back to front: centre, radius and brightness.
 _CLUMPS = np.array([0.05j, -0.52 - 0.25j, 0.52 - 0.2j, 0.1 + 0.42j, -0.33 + 0.18j, 0.3 + 0.05j, -0.05 + 0.58j])
@@ -70,7 +70,7 @@ class Props:
         white = np.array([244, 244, 238])
         board = rectangles((-0.65, 0.65, z - 0.45, z + 0.45), (-0.6, 0.6, z - 0.4, z + 0.4))
         self._mesh.add(upright(board, across), np.array([white, colour]))
-        for up_m, name in zip((z + 0.19, z - 0.19), self._rng.choice(_PLACES, 2, replace=False), strict=True):
+        for up_m, name in zip((z + 0.19, z - 0.19), self._rng.choice(_SIGN_WORDS, 2, replace=False), strict=True):
             word = lettering(name, 0.22) + 0.13 + 1j * up_m
             self._mesh.add(upright(word, across), white, reach_m=22, fades_to=colour)
             arrow = np.array([[-0.54, -0.39 + 0.11j, -0.39 - 0.11j]]) + 1j * up_m

@@ -1,5 +1,6 @@
 """Renders a frame: the backdrop, the ground, the shadows, then upright things from back to front."""
 
+import math
 from dataclasses import replace
 
 import cv2
@@ -28,7 +29,7 @@ class Renderer:
         self._backdrop = Backdrop(rng, palette)
 
     def render(self, pose: HeadPose, time_s: float, size_wh: tuple[int, int]) -> Image:
-        factor = -(-MIN_CANVAS_PX // max(size_wh))
+        factor = math.ceil(MIN_CANVAS_PX / max(size_wh))
         width, height = factor * size_wh[0], factor * size_wh[1]
         line_type = cv2.LINE_AA if factor == 1 else cv2.LINE_8
         rays, people = RayGrid(pose, ((width + 1) // 2, (height + 1) // 2)), self._crowd.at(time_s)

@@ -62,6 +62,5 @@ class Sights:
         shares = (offsets * normals).real / ((ray * normals).real + 1e-12)
         between = (shares > 0) & (shares < 1 - SAME_DEPTH_M / abs(ray)) & (self.kinds < Kind.GROUND)
         across = np.abs(shares * ray - offsets) < self.widths_m / 2
-        return bool(
-            (between & across & (np.abs(eye_m[2] + shares * up - self.elevations_m) < self.heights_m / 2)).any()
-        )
+        level = np.abs(eye_m[2] + shares * up - self.elevations_m) < self.heights_m / 2
+        return bool((between & across & level).any())

@@ -41,6 +41,7 @@ class SimulatedWalk:
             raise ValueError(f"The seed is {seed}; it must be 0 or more.")
         self.seed = seed
         rng = np.random.default_rng(seed)
+        # All three are drawn even when given, so that the later draws stay the same.
         drawn = float(rng.choice(FRAME_RATES)), rng.uniform(80, 120), float(rng.choice(ASPECTS))
         self.fps = drawn[0] if fps is None else fps
         self.fov_deg = drawn[1] if fov_deg is None else fov_deg
@@ -98,7 +99,9 @@ class SimulatedWalk:
         if episode is None:
             rng = np.random.default_rng([self.seed, 1, index % 2**64])
             episode = Episode(rng, index, self._body, self._crowd, self._campus.sights)
-            self._episodes = dict([*self._episodes.items(), (index, episode)][-KEPT_EPISODES:])
+            self._episodes[index] = episode
+            if len(self._episodes) > KEPT_EPISODES:
+                del self._episodes[next(iter(self._episodes))]  # the oldest
         return episode
 
 
