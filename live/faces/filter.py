@@ -18,8 +18,10 @@ from live.media.decoding import render_view
 #: How long a head stays blurred before it is first found, and after it is last found.
 _CARRIED_NS = 290_000_000
 _MAX_HELD = 40
-# So every frame at 10 fps. In one that shows nothing new, a glance finds clear faces, and the others are carried.
+# Full searches come at least this often, which at 10 fps is every frame. A frame in between that shows nothing new
+# gets only a glance, which finds the clear faces. The others are carried.
 _SEARCHED_WITHIN_NS = 180_000_000
+# A frame shows something new above this `Motion.change`, and starts a new scene below this `Motion.likeness`.
 _NEW_CHANGE, _CUT_LIKENESS = 35, 0.6
 
 Item = TypeVar("Item")

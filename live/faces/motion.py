@@ -11,7 +11,7 @@ from ecn.view import pixel_grid
 _THUMBNAIL_WH = (192, 144)
 _GRID = pixel_grid(_THUMBNAIL_WH).astype(np.float32)
 _WINDOW = cv2.createHanningWindow(_THUMBNAIL_WH, cv2.CV_32F)
-_LOST = 0.9
+_LOST_LIKENESS = 0.9
 # The flow is coarse, so a head that is followed grows by a share of how far it goes.
 _GROWTH = 0.2
 
@@ -36,7 +36,7 @@ class Motion:
     def between(cls, earlier: Image, later: Image, size_wh: tuple[int, int]) -> "Motion":
         """Of the thumbnails of two pictures of this size."""
         motion = cls._from(np.zeros(2), earlier, later, size_wh)
-        if motion.likeness < _LOST:  # a quick turn of the head goes further than the flow can see
+        if motion.likeness < _LOST_LIKENESS:  # a quick turn of the head goes further than the flow can see
             shift_xy, _ = cv2.phaseCorrelate(earlier.astype(np.float32), later.astype(np.float32), _WINDOW)
             turned = cls._from(np.array(shift_xy), earlier, later, size_wh)
             return max(motion, turned, key=lambda each: each.likeness)

@@ -15,9 +15,10 @@ from live.gaze.table import Table, read_columns
 from live.media.events import GazeKind, GazeSamples
 
 DEFAULT_DEPTH_M = 3.0
-# Personalised first. The longer names are those of older MPS versions.
-_KINDS = ("personalized", "calibrated", "general", "generalized")
-MPS_FILES = [f"{kind}_eye_gaze.csv" for kind in _KINDS]
+# In each pair, the second is the name that older MPS versions use.
+_PERSONALISED, _GENERAL = ("personalized", "calibrated"), ("general", "generalized")
+#: Best first.
+MPS_FILES = [f"{kind}_eye_gaze.csv" for kind in (*_PERSONALISED, *_GENERAL)]
 MPS_TIME = "tracking_timestamp_us"
 USE_THE_VRS = "MPS gaze is angles, which only the recording's calibration can place. Give its VRS file instead."
 _EYES = ("left", "right")
@@ -51,7 +52,7 @@ def mps_table(path: Path) -> Table:
 
 def mps_kind(path: Table) -> GazeKind:
     """Only its name tells: both kinds have the same columns."""
-    return "MPS personalised" if any(word in path.name.lower() for word in _KINDS[:2]) else "MPS general"
+    return "MPS personalised" if any(word in path.name.lower() for word in _PERSONALISED) else "MPS general"
 
 
 def points_at_depth(yaw: Array, pitch: Array, depth_m: Array | float) -> Array:

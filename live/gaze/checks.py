@@ -27,7 +27,8 @@ def check_times(path: object, times: Array, ns_per_unit: float, unit: str, span_
             raise EcnError(f"Most times in {path} repeat, so they have been rounded. Export them in full.")
         step_ns = float(np.median(steps_ns[steps_ns > 0]))
         sparse = times_ns[-1] <= last_ns + _LONGEST_STEP_NS
-        squeezed = step_ns < _FAST_STEP_NS and 30 * np.ptp(times_ns) < last_ns - first_ns  # as minutes are
+        # Minutes, read as seconds, look like a fast tracker that covers a sliver of the recording.
+        squeezed = step_ns < _FAST_STEP_NS and 30 * np.ptp(times_ns) < last_ns - first_ns
         if step_ns < _SHORTEST_STEP_NS or squeezed or (step_ns > _LONGEST_STEP_NS and not sparse):
             raise EcnError(
                 f"Read as {unit}, the samples in {path} are {step_ns / 1e9:.3g} s apart, so its times "

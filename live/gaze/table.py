@@ -33,7 +33,8 @@ Table = Path | zipfile.Path
 class NoTimeColumnError(EcnError):
     def __init__(self, path: Table, time_column: str, cells: list[str]) -> None:
         """`cells` are the row that is most like a header."""
-        self.columns, row = [_column_name(cell) for cell in cells], ", ".join(cell.strip() for cell in cells)
+        self.columns = [_column_name(cell) for cell in cells]
+        row = ", ".join(cell.strip() for cell in cells)
         if not row.isprintable() or row.count("\N{REPLACEMENT CHARACTER}") > len(row) / 10:
             self.finding = f"{path} is not UTF-8 text."
         else:
@@ -68,7 +69,8 @@ def first_cell(path: Table, time_column: str, column: str) -> str:
     with _opened(path, time_column) as (_, header, rows):
         if column not in header:
             return ""
-        cells = (cell.strip().lower() for row in rows for cell in row[header.index(column) :][:1])
+        position = header.index(column)
+        cells = (row[position].strip().lower() for row in rows if position < len(row))
         return next((cell for cell in cells if cell and not _COMMENT.match(cell)), "")
 
 
@@ -91,8 +93,9 @@ def _opened(path: Table, time_column: str) -> Iterator[tuple[int, list[str], Ite
 def _find_header(path: Table, lines: Iterator[str], time_column: str) -> tuple[int, str, list[str]]:
     widest: list[str] = []
     for number, line in enumerate(itertools.islice(lines, _MAX_LINES_ABOVE_HEADER), start=1):
+        line = line.replace("\0", "\1")  # Python 3.10's csv refuses NUL, of which UTF-16 is full
         for delimiter in ",;\t|":
-            cells = next(csv.reader([line.replace("\0", "\1")], delimiter=delimiter, skipinitialspace=True), [])
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             header = [_column_name(cell) for cell in cells]
             if len(header) > 1 and time_column in header:
                 return number, delimiter, header

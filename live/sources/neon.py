@@ -26,6 +26,7 @@ _READ = re.compile(rf"{SCENE}\d+\.(mp4|time)|(gaze|worn)( ps\d+|_200hz)?\.(raw|t
 # A stream's files are not closed together, so one may be up to a second ahead.
 _SPARE_FRAMES, _SPARE_SAMPLES = 30, 200
 _HARMLESS_SHIFT = 2  # samples, which is 10 ms
+_BYTES_PER_SAMPLE = 8  # a point's two float32, or a time's int64
 
 
 class NeonReader(FootageReader):
@@ -57,7 +58,8 @@ class NeonReader(FootageReader):
         parts: list[Part] = []
         for video in _numbered(folder, SCENE, ".mp4"):
             try:
-                parts += filter(None, [_part(video)])
+                if part := _part(video):
+                    parts.append(part)
             except EcnError as error:
                 faults[video] = error
         if faults and not parts:
@@ -91,7 +93,7 @@ class NeonReader(FootageReader):
         """The library joins all points and all times before it pairs them, so a short file shifts those after it."""
         for points in files:
             pair = points, points.with_suffix(".time")
-            counts = {file: file.stat().st_size // 8 if file.is_file() else 0 for file in pair}
+            counts = {file: file.stat().st_size // _BYTES_PER_SAMPLE if file.is_file() else 0 for file in pair}
             shorter, lacking = min(pair, key=counts.__getitem__), max(counts.values()) - min(counts.values())
             if not all(map(Path.is_file, pair)):
                 self._is_missing_part_of(shorter)

@@ -40,6 +40,14 @@ class _Line(msgspec.Struct):
     timestamp: float
     data: _Data | None = None
 
+    def row(self) -> tuple[float, ...]:
+        """The time, x and y, with NaN for what is lost. Empty for a line that is not gaze."""
+        point = self.data.gaze2d if self.data else None
+        if point is None and self.type != "gaze":
+            return ()
+        x, y = point or (None, None)
+        return self.timestamp, math.nan if x is None else x, math.nan if y is None else y
+
 
 class TobiiReader(FootageReader):
     usual_fov_deg = 95.0
@@ -130,8 +138,8 @@ def _read_rows(path: Path) -> tuple[Array, bool]:
                     if not text.endswith(b"\n") and values:
                         raise EOFError from error
                     raise EcnError(f"Line {number} of {path} is not a Tobii sample ({error}). {COPY_AGAIN}") from error
-                if line and ((point := line.data and line.data.gaze2d) or line.type == "gaze"):
-                    values.extend((line.timestamp, *(math.nan if v is None else v for v in point or (None, None))))
+                if line:
+                    values.extend(line.row())
         except EOFError:
             is_whole = False
         except (gzip.BadGzipFile, zlib.error) as error:

@@ -182,7 +182,7 @@ def open_walk(folder: Path) -> Walk:
         mask_path, fov_deg = folder / LIT_FILE, description.view.fov_deg
         counts = (frames, rows, len(load_array(folder / TIMES_FILE)))
         # A recording that was killed may have got one frame further in one file than in another.
-        paired = max(counts) - min(counts) <= (not description.complete)
+        paired = max(counts) - min(counts) <= (0 if description.complete else 1)
         frames, offset = min(counts), 0
         paired &= not frames or names[frames - 1] == f"{frames - 1}.jpg"
     if not paired or not frames:
@@ -213,5 +213,6 @@ def _mask(path: Path) -> tuple[Array, float | None]:
 
 @functools.lru_cache(maxsize=16)
 def _read_once(path: Path, modified_ns: int) -> tuple[Array, float | None]:
+    """`modified_ns` is for the cache, so that a mask which has changed is read again."""
     mask = read_mask(path)
     return at_view_size(mask), implied_fov_deg(mask)

@@ -51,4 +51,5 @@ def pseudonyms_for(subjects: Sequence[Subject], dataset: Path) -> list[str]:
         known = {subject: pseudonym for pseudonym, subject in key.items()}
         if new := {subject: secrets.token_hex(6) for subject in subjects if subject not in known}:
             write_stored(path, _Key(subjects=key | {pseudonym: subject for subject, pseudonym in new.items()}))
-    return list(map((known | new).__getitem__, subjects))
+    known |= new
+    return [known[subject] for subject in subjects]

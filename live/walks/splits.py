@@ -126,14 +126,14 @@ def _decide(ledger: Ledger, walks: list[Walk], may_split_by_time: bool) -> Split
     new, by_walk = [walk for walk in walks if walk not in splits.frames], splits.copy()
     for walk in new:
         inherited = by_walk.inherited(keys[walk])
-        by_walk.decide(
-            walk, keys[walk], np.full(walk.frames, by_walk.most_wanted()) if inherited is None else inherited
-        )
+        wanted = np.full(walk.frames, by_walk.most_wanted()) if inherited is None else inherited
+        by_walk.decide(walk, keys[walk], wanted)
     if by_walk.counts.all():
         return by_walk
-    for walk in new if may_split_by_time else ():
-        inherited = splits.inherited(keys[walk])
-        splits.decide(walk, keys[walk], _by_time(walk) if inherited is None else inherited)
+    if may_split_by_time:  # whole walks would leave a split empty
+        for walk in new:
+            inherited = splits.inherited(keys[walk])
+            splits.decide(walk, keys[walk], _by_time(walk) if inherited is None else inherited)
     return splits
 
 
@@ -162,6 +162,7 @@ def _by_frame(by_key: Array) -> Array:
 
 
 def _spread(starts: Array, splits: Array, frames: int) -> Array:
+    """Each frame gets the split of the last start at or before it. Frames before the first start get the first."""
     return np.asarray(splits[(starts.searchsorted(np.arange(frames), "right") - 1).clip(0)])
 
 

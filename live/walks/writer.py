@@ -82,7 +82,7 @@ def moment_key(recording: str | None, time_ns: int) -> int:
 
 
 def _nameless_gaze_source(info: SourceInfo) -> str | None:
-    if info.gaze_source is None or info.gaze_kind == "eye model":  # which has no file, and a caveat
+    if info.gaze_source is None or info.gaze_kind == "eye model":  # its words name no file, and carry a caveat
         return info.gaze_source
     return info.gaze_kind or "measured"
 
@@ -151,7 +151,8 @@ class WalkWriter:
         if offset_rad != self._offset_rad:
             self._end_correction()
             self._offset_rad = offset_rad
-            self._description.corrections += [Correction(offset_rad, self.frames)] if any(offset_rad) else []
+            if any(offset_rad):
+                self._description.corrections.append(Correction(offset_rad, self.frames))
             write_stored(self.folder / WALK_FILE, self._description)
 
     def add(
@@ -166,8 +167,8 @@ class WalkWriter:
         jpeg, image_key = stored_image(view_rgb)
         moment = moment_key(self._description.recording, time_ns)
         keys = [source_key, image_key, unblurred_key or image_key, moment]
-        if is_blank(view_rgb, self._lit):
-            gaze_view_xy, keys[:-1] = None, (NO_KEY, NO_KEY, NO_KEY)
+        if is_blank(view_rgb, self._lit):  # any walk may have such a frame, so only its moment identifies it
+            gaze_view_xy, keys = None, [NO_KEY, NO_KEY, NO_KEY, moment]
         fractions = (np.array(gaze_view_xy or (math.nan, math.nan)) + 0.5) / VIEW_SIZE
         # The image goes first, so that every row has its image.
         path = self.folder / IMAGES / f"{self.frames}.jpg"
