@@ -57,7 +57,8 @@ def choices(name: str) -> tuple[Any, ...]:
 def load_settings(config: Path | None, flags: dict[str, Any]) -> TrainSettings:
     """Flags that are not None override the file."""
     given = {name: _checked(name, value, "") for name, value in flags.items() if value is not None}
-    return TrainSettings(**(_read_toml(config) if config else {}) | given)
+    from_file = _read_toml(config) if config else {}
+    return TrainSettings(**(from_file | given))
 
 
 def _kind(name: str) -> inspect.Type:
@@ -77,7 +78,8 @@ def _checked(name: str, value: object, where: str) -> Any:
                 cure = f"Choose from {', '.join(choices(name))}"
             case inspect.IntType() | inspect.FloatType():
                 number = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
-                cure = f"Give {number}{', without quotes,' * isinstance(value, str)} from {kind.ge:g} to {kind.le:g}"
+                unquoted = ", without quotes," if isinstance(value, str) else ""
+                cure = f"Give {number}{unquoted} from {kind.ge:g} to {kind.le:g}"
             case _:
                 cure = "Write text, in quotes" if name in _PATHS else "Write true or false, without quotes"
         raise EcnError(f"{where}{name} is {value!r}. {cure}.") from error

@@ -71,7 +71,8 @@ def open_dataset(root: Path, view_fov_deg: float | None = None) -> Dataset:
     walks = _without_copies(walks, faults)
     summary = [_totals(walks)]
     summary += _pairing([walk for walk in walks if walk.is_released])
-    fov_deg = _view(walks, view_fov_deg, summary)
+    fov_deg, view_line = _view(walks, view_fov_deg)
+    summary.append(view_line)
     if by_the_paper:
         summary.append(f"Left out, as in the paper (paths 1 and 26; subjects a, b, c and 2): {by_the_paper} walk(s).")
     summary += [f"Left out: {fault}" for fault in faults]
@@ -120,7 +121,7 @@ def describe_walks(walks: list[Walk]) -> str:
     kinds = Counter(
         "EgoCampus" if walk.is_released else "simulated" if walk.simulated else "recorded" for walk in walks
     )
-    return " and ".join(f"{count:,} {kind} walk{'s' * (count != 1)}" for kind, count in kinds.items())
+    return " and ".join(f"{count:,} {kind} walk{'' if count == 1 else 's'}" for kind, count in kinds.items())
 
 
 def _pairing(released: list[Walk]) -> list[str]:
@@ -132,7 +133,8 @@ def _pairing(released: list[Walk]) -> list[str]:
     return [f"Pairing: {count:,} walk(s) have {ways[offset]}." for offset, count in sorted(counts.items())]
 
 
-def _view(walks: list[Walk], given_deg: float | None, summary: list[str]) -> float:
+def _view(walks: list[Walk], given_deg: float | None) -> tuple[float, str]:
+    """The field of view that all the walks must share, and a line that says how it is known."""
     released = next((walk for walk in walks if walk.is_released), None)
     fov_deg = given_deg or (released or walks[0]).fov_deg
     for walk in walks:
@@ -150,5 +152,4 @@ def _view(walks: list[Walk], given_deg: float | None, summary: list[str]) -> flo
     else:
         focal_px = VIEW_SIZE / 2 / math.tan(math.radians(released.known_fov_deg) / 2)
         how = f"the mask implies a focal length of {focal_px:.1f} px at 224, or {released.known_fov_deg:g}°"
-    summary.append(f"View: {fov_deg:g}° wide ({'given; ' * bool(given_deg)}{how}).")
-    return fov_deg
+    return fov_deg, f"View: {fov_deg:g}° wide ({'given; ' if given_deg else ''}{how})."

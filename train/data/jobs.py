@@ -44,7 +44,10 @@ class Job:
         path, is_folder = source.path, source.path.is_dir()
         companions = list(filter(Path.is_file, source.kind.companions(path)))
         parts = companions if is_folder else [path]
-        gaze = next(filter(Path.is_file, [source.gaze] if source.gaze else [] if is_folder else companions), None)
+        if source.gaze:
+            gaze = source.gaze if source.gaze.is_file() else None
+        else:
+            gaze = companions[0] if companions and not is_folder else None
         origin = f"{_sample_hash(parts)}/{_sample_hash([gaze] if gaze else parts)}"
         has_one_viewer = source.kind is VrsReader or is_folder
         gaze_file = None if has_one_viewer else str((gaze or path).resolve())
@@ -129,7 +132,9 @@ def _fill(
                 damaged += count
             case Notice(text):
                 notes.append(text)
-    return times_ns, notes + [f"Damaged frames skipped: {damaged}."] * bool(damaged)
+    if damaged:
+        notes.append(f"Damaged frames skipped: {damaged}.")
+    return times_ns, notes
 
 
 def _stamp(job: Job, info: SourceInfo, opening: list[Event], fov_deg: float, detector: FaceDetector | None) -> str:

@@ -42,8 +42,7 @@ class Shelf:
     def place(self, written: Path, subject: str) -> tuple[Path, Placed]:
         new, description = open_walk(written), read_description(written)
         keys, outdone = frame_keys(new), []
-        clues = [description.recording or "", *keys.ravel().tolist()]
-        for folder in filter(Path.exists, dict.fromkeys(f for clue in clues for f in self._index.get(clue, ()))):
+        for folder in self._related(description, keys):
             old, old_description, old_keys = _what_is_left(folder)
             here, there = shared_frames(keys, old_keys)
             if old_description and not (
@@ -63,8 +62,9 @@ class Shelf:
                 return folder, "longer there"
         folder = self._in_place_of(outdone[0], subject) if outdone else new_walk_folder(self._dataset, subject)
         with writing(folder):
+            aside = written.with_name("outdone")
             for each in outdone:  # moved first, so that no half of a walk is ever in the dataset
-                shutil.rmtree(aside := written.with_name("outdone"), ignore_errors=True)
+                shutil.rmtree(aside, ignore_errors=True)
                 shutil.move(each, aside)
                 with contextlib.suppress(OSError):  # its name may be a person's
                     if each.parent.name.startswith("Subject") and each.parent != self._dataset:
@@ -75,6 +75,12 @@ class Shelf:
             shutil.move(written, folder)
         self._add(folder)
         return folder, "replaced" if outdone else "new"
+
+    def _related(self, description: WalkDescription, keys: Array) -> list[Path]:
+        """The walks that are of the same recording, or that share a frame with it."""
+        clues = [description.recording or "", *keys.ravel().tolist()]
+        folders = dict.fromkeys(folder for clue in clues for folder in self._index.get(clue, ()))
+        return [folder for folder in folders if folder.exists()]
 
     def _in_place_of(self, old: Path, subject: str) -> Path:
         """Format 1 named the folder after the recording, and that name goes."""
@@ -120,12 +126,14 @@ def is_sound(folder: Path) -> bool:
 
 
 def _what_is_left(folder: Path) -> tuple[Walk | None, WalkDescription | None, Array]:
+    """As much as can be read of a walk that may be damaged. The array is its frames' keys."""
     walk, description, keys = None, None, np.zeros((0, KEYS_PER_FRAME), np.uint64)
     with contextlib.suppress(EcnError, ValueError):
         keys = np.array(load_array(folder / KEYS_FILE)).reshape(-1, KEYS_PER_FRAME)
     with contextlib.suppress(EcnError):
         description = read_description(folder)
-        keys = frame_keys(walk := open_walk(folder))
+        walk = open_walk(folder)
+        keys = frame_keys(walk)
     return walk, description, keys
 
 

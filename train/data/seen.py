@@ -1,5 +1,7 @@
 """Which walks a model has seen. Its card lists a few frames of each, and every frame of a walk is looked for there."""
 
+import math
+
 import numpy as np
 
 from ecn.arrays import Array
@@ -47,4 +49,5 @@ def seen_among(card: ModelCard, walks: list[WalkSamples], split: str) -> set[str
 
 def _released_keys(samples: WalkSamples) -> Array:
     """EgoCampus's walks are never cut, so a few of their millions of images will do."""
-    return image_keys(samples.walk, range(0, samples.walk.frames, -(-samples.walk.frames // _RELEASED_KEYS)))
+    frames = samples.walk.frames
+    return image_keys(samples.walk, range(0, frames, math.ceil(frames / _RELEASED_KEYS)))

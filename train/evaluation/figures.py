@@ -63,6 +63,6 @@ def error_distribution(errors: dict[str, Array], approximate: bool, caption: str
         colour = PRIOR_COLOUR if dashes else next(colours)
         plot_error_distribution(axes, counts, color=colour, linestyle=dashes or "-")
     axes.legend(axes.lines, map(display_name, errors), loc="lower right", frameon=False, fontsize=9)
-    axes.set_xlabel(f"Angular error, degrees{' (approximate)' * approximate}")
+    axes.set_xlabel(f"Angular error, degrees{' (approximate)' if approximate else ''}")
     figure.supxlabel(textwrap.fill(caption, 110), fontsize=7.5)
     return figure

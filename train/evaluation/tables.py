@@ -25,11 +25,17 @@ def display_name(method: str) -> str:
 
 
 def _method(report: dict[str, Any], name: str) -> str:
-    return display_name(name) + "*" * bool(report["methods"][name]["walks_seen"])
+    return _starred(display_name(name), bool(report["methods"][name]["walks_seen"]))
+
+
+def _starred(text: str, was_seen: bool) -> str:
+    """`seen_notes` explains the star."""
+    return f"{text}*" if was_seen else text
 
 
 def _heading(report: dict[str, Any], metric: str) -> str:
-    return "~" * (metric == "error_deg" and report["cameras"]["approximate_angles"]) + _COLUMNS[metric][0]
+    heading = _COLUMNS[metric][0]
+    return f"~{heading}" if metric == "error_deg" and report["cameras"]["approximate_angles"] else heading
 
 
 def seen_notes(report: dict[str, Any]) -> str:
@@ -47,7 +53,7 @@ def seen_notes(report: dict[str, Any]) -> str:
 
 def _angle_note(report: dict[str, Any]) -> str:
     guessed = " ~ Angles are approximate: the field of view was not calibrated."
-    return guessed * bool(report["cameras"]["approximate_angles"])
+    return guessed if report["cameras"]["approximate_angles"] else ""
 
 
 def protocol_line(report: dict[str, Any]) -> str:
@@ -90,13 +96,9 @@ def _score_rows(report: dict[str, Any], metrics: tuple[str, ...]) -> list[list[C
 def _count(parameters: int | None) -> str:
     if not parameters:
         return "\N{EN DASH}"
-    return (
-        f"{parameters / 1e6:.1f}M"
-        if parameters >= 950_000
-        else f"{parameters / 1e3:.0f}k"
-        if parameters >= 1000
-        else str(parameters)
-    )
+    if parameters >= 950_000:
+        return f"{parameters / 1e6:.1f}M"
+    return f"{parameters / 1e3:.0f}k" if parameters >= 1000 else str(parameters)
 
 
 def difference_table(report: dict[str, Any]) -> Table:
@@ -113,17 +115,12 @@ def difference_table(report: dict[str, Any]) -> Table:
 
 
 def walk_table(report: dict[str, Any]) -> Table:
-    rows = [
-        [
-            Cell(printable(name)),
-            Cell(f"{walk['frames']:,}"),
-            *(
-                Cell(_cell(means, None, "cc").value + "*" * (by in walk["seen_by"]))
-                for by, means in walk["scores"].items()
-            ),
-        ]
-        for name, walk in report["walks"].items()
-    ]
+    rows = []
+    for name, walk in report["walks"].items():
+        row = [Cell(printable(name)), Cell(f"{walk['frames']:,}")]
+        for method, means in walk["scores"].items():
+            row.append(Cell(_starred(_cell(means, None, "cc").value, method in walk["seen_by"])))
+        rows.append(row)
     headings = ["Walk", "Frames", *map(display_name, report["scores"])]
     return Table(headings, rows, f"CC by walk. {protocol_line(report)}{seen_notes(report)}")
 

@@ -40,8 +40,11 @@ class Cell(NamedTuple):
     @property
     def margin(self) -> str:
         """To the farther bound."""
-        reach = max((abs(float(bound) - float(self.value)) for bound in self.bounds), default=None)
-        return "" if reach is None else "±" + f"{reach:.{len(self.value.partition('.')[2])}f}".removeprefix("0")
+        if not self.bounds:
+            return ""
+        reach = max(abs(float(bound) - float(self.value)) for bound in self.bounds)
+        decimals = len(self.value.partition(".")[2])
+        return "±" + f"{reach:.{decimals}f}".removeprefix("0")
 
 
 @dataclass(frozen=True)
@@ -50,29 +53,32 @@ class Table:
     rows: list[list[Cell]]
     caption: str
 
+    @property
+    def has_bounds(self) -> bool:
+        return any(cell.bounds for row in self.rows for cell in row)
+
 
 def print_table(table: Table, console: Console) -> None:
     """Where the terminal is too narrow for the intervals, each is shown as a margin."""
 
+    def styled(cell: Cell, narrow: bool) -> Text:
+        spread = cell.margin if narrow else cell.interval
+        return Text.assemble((cell.value, "bold" if cell.is_best else ""), (spread, "dim"))
+
     def laid_out(narrow: bool) -> RichTable:
-        shown = RichTable(
-            table.headings[0], box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, not narrow)
-        )
+        padding = (0, 0, 0, 0 if narrow else 1)
+        shown = RichTable(table.headings[0], box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=padding)
         shown.columns[0].overflow = "fold"
         for heading in table.headings[1:]:
             shown.add_column(heading, justify="right", no_wrap=True)
         for row in table.rows:
-            shown.add_row(
-                *(
-                    Text.assemble((c.value, "bold" * c.is_best), (c.margin if narrow else c.interval, "dim"))
-                    for c in row
-                )
-            )
+            shown.add_row(*(styled(cell, narrow) for cell in row))
         return shown
 
     needed = console.measure(laid_out(narrow=False), options=console.options.update_width(10_000)).maximum
-    console.print("", laid_out(is_narrow := needed > console.width), soft_wrap=False)
-    if is_narrow and any(cell.bounds for row in table.rows for cell in row):
+    is_narrow = needed > console.width
+    console.print("", laid_out(is_narrow), soft_wrap=False)
+    if is_narrow and table.has_bounds:
         console.print("± reaches the interval's farther bound.", style="dim")
 
 
@@ -80,7 +86,11 @@ def as_markdown(table: Table) -> str:
     def plain(text: str) -> str:
         return re.sub(r"([\\`*_|<>\[\]$&~])", r"\\\1", text)
 
-    rows = [[("**{}**" if c.is_best else "{}").format(plain(c.value)) + c.interval for c in row] for row in table.rows]
+    def marked(cell: Cell) -> str:
+        value = plain(cell.value)
+        return (f"**{value}**" if cell.is_best else value) + cell.interval
+
+    rows = [list(map(marked, row)) for row in table.rows]
     lines = [list(map(plain, table.headings)), ["---", *["---:"] * (len(table.headings) - 1)], *rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\n{plain(table.caption)}\n"
 
@@ -100,8 +110,9 @@ def as_latex(table: Table) -> str:
         value = rf"\mathbf{{{cell.value}}}" if cell.is_best else cell.value
         return rf"${value}{{\,}}_{{{cell.bounds[0]}}}^{{{cell.bounds[1]}}}$" if cell.bounds else f"${value}$"
 
-    has_bounds = any(cell.bounds for row in table.rows for cell in row)
-    caption = plain(table.caption) + r" Small figures bound the 95\% interval." * has_bounds
+    caption = plain(table.caption)
+    if table.has_bounds:
+        caption += r" Small figures bound the 95\% interval."
     return "\n".join(
         [
             r"\begin{table*}",

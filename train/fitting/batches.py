@@ -21,7 +21,10 @@ class SampleSet(Dataset[dict[str, Any] | EcnError]):
 
     def __init__(self, walks: list[WalkSamples], split: str, network: Ecn, cache: FeatureCache | None) -> None:
         self._walks, self._cache, self._reader = walks, cache, FrameReader()
-        self._frames_needed = network.tokens_used if cache is None else 0 if network.encodes else 1
+        if cache is None:
+            self._frames_needed = network.tokens_used
+        else:  # beside a clip's features, the head reads the query frame itself
+            self._frames_needed = 0 if network.encodes else 1
         chosen = [np.flatnonzero(walk.splits == SPLITS.index(split)) for walk in walks]
         self._walk_of = np.repeat(np.arange(len(walks)), [len(rows) for rows in chosen])
         self._row_of = np.concatenate(chosen)

@@ -20,7 +20,7 @@ from ecn.terminal import log, progress_bar
 from ecn.view import VIEW_SIZE
 from train.data.samples import FrameReader, WalkSamples
 
-_FRAMES_PER_BATCH = 32
+_FRAMES_PER_BATCH, _CLIPS_PER_GPU_BATCH = 32, 8
 Loaded = TypeVar("Loaded")
 
 
@@ -39,7 +39,8 @@ class FeatureCache:
 
     def announce(self) -> None:
         """State the size, and refuse at once if it will not fit."""
-        total, needed = (sum(map(self._bytes, indices)) for indices in (range(len(self._walks)), self._missing()))
+        total = sum(map(self._bytes, range(len(self._walks))))
+        needed = sum(map(self._bytes, self._missing()))
         log.info("Feature cache: %s in %s, of which %s is still to compute.", _size(total), self._folder, _size(needed))
         with writing(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -51,7 +52,8 @@ class FeatureCache:
 
     def fill(self, network: Ecn, device: torch.device, workers: int, rank: int = 0, ranks: int = 1) -> None:
         """Compute this process's share of what is missing."""
-        per_batch = _FRAMES_PER_BATCH if self._per_frame else 8 if device.type == "cuda" else 1
+        clips_per_batch = _CLIPS_PER_GPU_BATCH if device.type == "cuda" else 1
+        per_batch = _FRAMES_PER_BATCH if self._per_frame else clips_per_batch
         batches = [
             (index, self._inputs[index][start : start + per_batch])
             for index in self._missing()

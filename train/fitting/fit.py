@@ -183,8 +183,12 @@ def _trainer(out: Path, settings: TrainSettings) -> lightning.Trainer:
 
 
 def _quieten() -> None:
-    # TensorBoard's thread prints a full disk's error, and then raises it again in ours.
-    threading.excepthook = lambda crash: isinstance(crash.exc_value, OSError) or threading.__excepthook__(crash)
+    def report(crash: threading.ExceptHookArgs) -> None:
+        # TensorBoard's thread would print a full disk's error, which it raises again in ours.
+        if not isinstance(crash.exc_value, OSError):
+            threading.__excepthook__(crash)
+
+    threading.excepthook = report
     for name in ("lightning", "lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module=r"(lightning|torch)\..*")

@@ -71,6 +71,7 @@ class TrainingTask(lightning.LightningModule):
         return loss
 
     def on_validation_epoch_start(self) -> None:
+        # For each sample: the model's CC, the prior's, and 1 if this process has scored it.
         self._scores = torch.zeros(3, self._validation_size, device=self.device)
 
     def validation_step(self, batch: Batch) -> None:

@@ -62,7 +62,8 @@ def starting_network(settings: TrainSettings) -> tuple[Ecn, ModelCard]:
     try:
         own = network.trunk.state_dict()
         counters = {name: own[name] for name in own if name.endswith("num_batches_tracked")}
-        network.trunk.load_state_dict({name: (counters | published)[name] for name in own})
+        published = counters | published
+        network.trunk.load_state_dict({name: published[name] for name in own})
     except (KeyError, RuntimeError) as error:
         raise EcnError(
             f"{path} does not hold the {backbone} trunk's weights. Give {_PUBLISHED[backbone][1]}."

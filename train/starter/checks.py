@@ -29,13 +29,12 @@ class Comparison:
     baseline: float
     #: Of the difference: 95%, by resampling them.
     interval: tuple[float, float]
-    count: int
 
     @classmethod
     def of(cls, pairs: Array) -> "Comparison":
         resampled = np.random.default_rng(0).choice(pairs[:, 0] - pairs[:, 1], (_RESAMPLINGS, len(pairs)))
         low, high = np.percentile(resampled.mean(axis=1), (2.5, 97.5))
-        return cls(float(pairs[:, 0].mean()), float(pairs[:, 1].mean()), (float(low), float(high)), len(pairs))
+        return cls(float(pairs[:, 0].mean()), float(pairs[:, 1].mean()), (float(low), float(high)))
 
     def __str__(self) -> str:
         low, high = self.interval
