@@ -27,11 +27,9 @@ def test_a_built_wheel_runs_from_a_folder_with_the_users_own_scripts(tmp_path):
     for name in ("train", "live", "engines", "ecn"):
         (work / f"{name}.py").write_text("raise SystemExit('the user\\'s own script ran')")
     (site / "ecn/terminal.py").write_text((site / "ecn/terminal.py").read_text() + "output.print('from the wheel')")
+    env = os.environ | without_extras(site) | {"ECN_CACHE_DIR": str(tmp_path / "cache")}
     for arguments in ((*DEMO, "out"), ("simulate", "--walks", "1", "--seconds", "1", "--out", "walks")):
-        command, env = (
-            [sys.executable, site / "bin/ecn", *arguments],
-            os.environ | without_extras(site) | {"ECN_CACHE_DIR": "cache"},
-        )
+        command = [sys.executable, site / "bin/ecn", *arguments]
         assert "from the wheel" in subprocess.check_output(command, cwd=work, env=env, text=True)
     assert outputs(work / "out")[0]["model"]["name"] == "starter"
 
