@@ -2,20 +2,16 @@
 
 import contextlib
 import logging
-import multiprocessing
-import subprocess
-import sys
 from collections.abc import Iterator, Sequence
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import cv2
 
 from ecn.arrays import Array, Heatmap, Image
-from ecn.environment import python_command
+from ecn.children import link_to_parent, sending_faults, start_child
 from ecn.errors import EcnError
-from ecn.terminal import log, log_causes, show_messages
+from ecn.terminal import log, show_messages
 from engines.predictor import Predictor
 from engines.selection import open_engine
 
@@ -33,13 +29,7 @@ class _RemoteEngine:
 
     def __init__(self, model: str | Path, engine: str, precision: str) -> None:
         self._model = model
-        self._link, far_end = multiprocessing.Pipe()
-        with far_end:
-            command = python_command(__name__, far_end.fileno())
-            # In a session of its own, since Ctrl-C is the main process's to handle.
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, pass_fds=[far_end.fileno()], start_new_session=True
-            )
+        self._process, self._link = start_child(__name__)
         self._link.send((model, engine, precision, log.isEnabledFor(logging.DEBUG)))
 
     def predictor(self) -> Predictor:
@@ -71,23 +61,14 @@ class _RemoteEngine:
 
 def main() -> None:
     cv2.setNumThreads(1)
-    link = Connection(int(sys.argv[1]))
+    link = link_to_parent()
     with contextlib.suppress(EOFError, ConnectionError):  # the main process has gone
         named, engine_name, precision, verbose = link.recv()
         show_messages(verbose)
-        with _sending_faults(link):
+        with sending_faults(link):
             model, engine, notes = open_engine(named, engine_name, precision, threads=None)
             link.send((model, tuple(notes), engine.name, engine.precision, engine.device))
             while True:
                 method, *arguments = link.recv()
-                with _sending_faults(link):  # the next recording of a folder may go well
+                with sending_faults(link):  # the next recording of a folder may go well
                     link.send(getattr(engine, method)(*arguments))
-
-
-@contextlib.contextmanager
-def _sending_faults(link: Connection) -> Iterator[None]:
-    try:
-        yield
-    except EcnError as error:
-        log_causes(error)
-        link.send(EcnError(str(error)))

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ecn.arrays import Array, Image
-from ecn.environment import python_command
+from ecn.children import python_command
 from ecn.errors import EcnError
 from ecn.extras import needing_train_extra
 from ecn.files import file_sha256, reading

@@ -14,7 +14,7 @@ from engines.engine import Engine, allowed_precisions
 from engines.gpu import Gpu, find_gpu, has_nvidia_driver
 from engines.openvino import OpenVinoBackend
 from engines.outside.clips import ClipFunction
-from engines.outside.function import find_function, open_function, open_gbvs
+from engines.outside.function import GBVS_KIND, find_function, open_function, open_gbvs
 from engines.outside.onnx_file import on_openvino, on_tensorrt, read_onnx
 from engines.portable import PORTABLE_FOLDER, find_portable
 from engines.predictor import Predictor
@@ -27,6 +27,7 @@ ENGINES = ("tensorrt", "torch", "openvino")
 Opened = tuple[Engine, list[str]]
 NamedModel = str | Path | ClipFunction
 _GBVS = "gbvs"
+_LIGHT_BACKBONES = ("stream", "saliency")
 _FUNCTION = re.compile(rf"(?!{UNTRAINED}:)(?P<place>.+\.py|[^\W\d][\w.]*):(?P<name>[^\W\d]\w*)", re.DOTALL)
 _BUILT_GRAPHS = ("encode", "decode", "readout")
 
@@ -53,7 +54,7 @@ def open_engine(model: NamedModel, engine: str, precision: str, threads: int | N
         return _open_outside(str(model), engine, precision, threads)
     build = find_build(model)
     found = build.model if build else find_model(model)
-    if threads is None and found.card.backbone in ("stream", "saliency"):
+    if threads is None and found.card.backbone in _LIGHT_BACKBONES:
         threads = 1  # a second saves a tenth of a millisecond, and spins on a core that the decoder needs
     if build:
         return found, *_open_build(build, engine, precision, threads)
@@ -71,6 +72,13 @@ def is_outside(model: str | Path) -> bool:
     if path.suffix.lower() == ".onnx":
         return not (path.stem in _BUILT_GRAPHS and path.with_name(MANIFEST_FILE).exists())
     return model == _GBVS or path.suffix == ".py" or bool(_FUNCTION.fullmatch(str(model)) and not path.exists())
+
+
+def needs_one_core(predictor: Predictor) -> bool:
+    """False for a user's own model too, since its needs are unknown."""
+    model, engine = predictor.model, predictor.engine
+    is_eager = (engine.name, engine.device) == ("torch", "CPU")
+    return model.card.backbone in (*_LIGHT_BACKBONES, GBVS_KIND) and not is_eager
 
 
 def torch_has_a_gpu() -> bool:

@@ -56,7 +56,7 @@ def test_training_uses_no_more_workers_than_dev_shm_has_room_for(monkeypatch):
     from train.fitting.fit import default_workers
     from train.settings import TrainSettings
 
-    monkeypatch.setattr(os, "cpu_count", lambda: 16)
+    monkeypatch.setattr("train.fitting.fit.usable_cores", lambda: 16)
     for free, workers in ((64 << 20, 0), (8 << 30, 4)):
         monkeypatch.setattr(shutil, "disk_usage", lambda path, free=free: namedtuple("Usage", "free")(free))
         assert default_workers(TrainSettings(device="cpu")) == workers

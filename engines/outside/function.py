@@ -17,9 +17,11 @@ from ecn.gbvs import gbvs
 from engines.engine import Engine
 from engines.outside.clips import ClipEngine, ClipFunction, OutsideModel
 
+GBVS_KIND = "graph-based visual saliency"
+
 
 def open_gbvs() -> tuple[Model, Engine]:
-    model = OutsideModel.of("gbvs", "graph-based visual saliency", _sha256(gbvs), 0, trained_on="nothing")
+    model = OutsideModel.of("gbvs", GBVS_KIND, _sha256(gbvs), 0, trained_on="nothing")
     return model, ClipEngine(model.name, gbvs, frames=1)
 
 

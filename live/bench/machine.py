@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 from msgspec import Struct
 
-from ecn.environment import installed_version
+from ecn.environment import installed_version, usable_cores
 from ecn.errors import EcnError
 from engines.gpu import find_gpu
 from engines.tensorrt.library import import_tensorrt
@@ -38,10 +38,8 @@ def this_machine() -> Machine:
         versions["driver CUDA"] = gpu.driver_cuda
         library = import_tensorrt(gpu)
         versions[library.title] = library.version
-    process = psutil.Process()
-    cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
     memory_gb = round(psutil.virtual_memory().total / 1e9, 1)
-    return Machine(_cpu_name(), cores, memory_gb, str(gpu) if gpu else None, platform.platform(), versions)
+    return Machine(_cpu_name(), usable_cores(), memory_gb, str(gpu) if gpu else None, platform.platform(), versions)
 
 
 def _cpu_name() -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from ecn.environment import python_command
+from ecn.children import python_command
 from ecn.errors import EcnError
 from ecn.stored import read_stored
 from live.bench.record import WARM_UP_FRAMES, Latency, WholeRun

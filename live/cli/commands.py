@@ -9,6 +9,7 @@ from typer import Argument, Option
 from ecn.errors import EcnError
 from ecn.terminal import show_messages
 from live.cli.folder import replay_folder
+from live.cli.jobs import MAX_JOBS
 from live.cli.options import DepthOption, EyeWeightsOption, PlayOptions, ReadOptions, SpeedOption, with_option_groups
 from live.cli.play import play
 from live.cli.playlist import play_round_and_round
@@ -42,6 +43,10 @@ def replay(
     loop: Annotated[
         bool, Option("--loop", help="Start again at the end; a folder plays round and round. Frames count only once.")
     ] = False,
+    jobs: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=MAX_JOBS, help="Recordings of a headless folder at a time. [default: by cores]"),
+    ] = None,
 ) -> None:
     """Play a recording as a stream. A headless folder runs at --speed max, into one table."""
     show_messages(options.verbose)
@@ -53,7 +58,7 @@ def replay(
         play_round_and_round(path, reading, options, options.settings(speed or 1, start_s=start))
     else:
         speed = speed or ("max" if options.headless else "1")
-        replay_folder(path, reading, options, options.settings(speed, start_s=start))
+        replay_folder(path, reading, options, options.settings(speed, start_s=start), jobs)
 
 
 @with_option_groups

@@ -5,7 +5,7 @@ import functools
 import gc
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,11 +24,13 @@ from live.outputs.publishing import publishing
 from live.outputs.recorder import Recorder
 from live.outputs.session import OUTPUT_FILES, VIDEO_FILE, Session
 from live.outputs.sink import QueuedSink, Sink
+from live.outputs.summary import Summary
 from live.pipeline.models import opening_models
 from live.pipeline.run import Run
 from live.pipeline.settings import RunSettings
-from live.sources.contract import LiveSource, Source
+from live.sources.contract import LiveSource, Source, StoredRecording
 from live.transport.client import SourceClient
+from live.transport.process import SpareProcess
 from live.viewer.display import check_qt_libraries, find_display
 from live.walks.pseudonyms import Subject, pseudonyms_for
 
@@ -47,20 +49,25 @@ class Player(contextlib.ExitStack):
         self._options, self._settings, self._reading, self._record = options, settings, reading, record
         #: The signal that stopped a run, if one has.
         self.interruption: int | None = None
-        self._windowed = not options.headless and find_display()
+        self.windowed = not options.headless and find_display()
         if options.video:
             check_qt_libraries()
         self._screen: Screen | None = None
         #: A recording that the user has opened from the window, to be played next.
         self._opened: SourceClient | None = None
+        self.shows_progress = True
+        self._spare = self.enter_context(SpareProcess())
         self._publishers = self.enter_context(publishing(options.publish or []))  # early, so subscribers can connect
 
     @functools.cached_property
     def predictors(self) -> list[Predictor]:
         options = self._options
-        if not (self._windowed or options.headless):
+        if not (self.windowed or options.headless):
             log.info("There is no display, so this run is headless.")
         return self.enter_context(opening_models(options.model or [DEFAULT_MODEL], options.engine, options.precision))
+
+    def load_models(self) -> None:
+        self.predictors  # noqa: B018 (it is cached)
 
     def check_before_streaming(self) -> None:
         """What would fail later should not start the glasses."""
@@ -68,31 +75,36 @@ class Player(contextlib.ExitStack):
             self._options.faces.detector()
         if self._record and self._settings.wearer:
             pseudonyms_for([Subject(wearer=self._settings.wearer)], self._record)
-        self.predictors  # noqa: B018 (it loads them)
+        self.load_models()
 
     def play(self, client: SourceClient, out: Path | None, stay_open: bool = False, report: bool = True) -> Session:
         """Play a source, and close its client."""
         with client:
-            if (self._windowed or self._options.video) and self._screen is None:
+            if (self.windowed or self._options.video) and self._screen is None:
                 from live.viewer.app import Screen  # while the source process is starting
 
                 options = self._options
-                self._screen = Screen(self._windowed, options.faces.blurred, options.full_screen, options.verbose)
+                self._screen = Screen(self.windowed, options.faces.blurred, options.full_screen, options.verbose)
             client.wait_until_open()
-            screen = self._screen if self._windowed else None
+            screen = self._screen if self.windowed else None
             holds = stay_open and not client.is_live and screen is not None and screen.can_be_closed
             self._freeze_libraries()
             session = self._session(client, out, holds)
             try:
-                with self._stopping_on_signals(session.run):
+                with self.stopping_on_signals(session.run.stop):
                     if screen:
                         self._opened = screen.show(session, self.start_other)
                     else:
-                        session.play(ProgressLine(session.run))
+                        session.play(ProgressLine(session.run) if self.shows_progress else Sink())
             finally:
                 if report:
                     print_closing_report(session)
         return session
+
+    def play_one_of_many(self, source: StoredRecording, out: Path | None) -> Summary | None:
+        """With no report, and in the source process of the one before."""
+        client = SourceClient(source, self._options.verbose, self._spare)
+        return self.play(client, out, report=False).summariser.summary
 
     def play_opened(self) -> None:
         while client := self._opened:
@@ -111,23 +123,25 @@ class Player(contextlib.ExitStack):
 
         The last run's garbage goes first, or it would be kept for good.
         """
-        self.predictors  # noqa: B018 (it loads libraries)
+        self.load_models()
         gc.collect()
         gc.freeze()
 
     @contextlib.contextmanager
-    def _stopping_on_signals(self, run: Run) -> Iterator[None]:
+    def stopping_on_signals(self, stop: Callable[[], None]) -> Iterator[None]:
         """Ctrl-C, `kill` and a closed terminal end a run in good order."""
 
-        def stop(number: int, frame: object) -> None:
+        def interrupt(number: int, frame: object) -> None:
             self.interruption = number
-            run.stop()
+            stop()
 
         before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
         for number, handler in before.items():
             if number != signal.SIGHUP or handler != signal.SIG_IGN:  # nohup means it
-                signal.signal(number, stop)
+                signal.signal(number, interrupt)
         try:
+            if self.interruption:  # it came while the source was opening
+                stop()
             yield
         finally:
             for number, handler in before.items():
@@ -137,7 +151,7 @@ class Player(contextlib.ExitStack):
         video = out / VIDEO_FILE if out and self._options.video else None
         record = self._record if client.is_live else None
         detector = self._options.faces.detector(client.info) if video or record else None
-        pictures, (first, *others) = bool(self._windowed or video or detector), self.predictors
+        pictures, (first, *others) = bool(self.windowed or video or detector), self.predictors
         settings = replace(self._settings, pictures=pictures, hold_at_end=hold_at_end, indices=bool(out))
         run, sinks = Run(client, first, settings, *others), []
         if video:

@@ -1,46 +1,29 @@
-"""The main process's end of a source process.
-
-A source has its own process because the Aria libraries hold the GIL for seconds and abort on some faults.
-"""
+"""The main process's end of a source."""
 
 import contextlib
-import multiprocessing
-import signal
-import subprocess
 import time
 
-from ecn.environment import python_command
+from ecn.children import Logged
 from ecn.errors import EcnError
 from ecn.terminal import log
 from live.media.events import SourceInfo
 from live.sources.contract import LiveSource, Source
-from live.transport.messages import EYE_ENTRY_BYTES, SCENE_ENTRY_BYTES, Cue, Ended, Logged
-from live.transport.ring import Ring
+from live.transport.messages import Cue, Ended
+from live.transport.process import GRACE_S, SourceProcess, SpareProcess
 
-_GRACE_S = 1.0
 _STOP_DEVICE_S = 30.0  # a start cannot be interrupted, and takes about 15 s
 _MAY_STILL_STREAM = "The glasses may still be streaming: stop them with `aria streaming stop` (Gen 2: `aria_gen2`)."
 
 
 class SourceClient(contextlib.AbstractContextManager["SourceClient"]):
-    def __init__(self, source: Source, verbose: bool = False) -> None:
-        """Starts the process. The libraries' log chatter is shown only if `verbose`."""
-        self.scene_ring, self.eye_ring = Ring(SCENE_ENTRY_BYTES), Ring(EYE_ENTRY_BYTES)
-        self._link, far_end = multiprocessing.Pipe()
-        descriptors = [far_end.fileno(), self.scene_ring.descriptor, self.eye_ring.descriptor]
-        chatter = 2 if verbose else subprocess.DEVNULL
-        with far_end:
-            self._process = subprocess.Popen(
-                python_command("live.transport.server", *descriptors),
-                stdin=subprocess.DEVNULL,
-                stdout=chatter,
-                stderr=chatter,
-                pass_fds=descriptors,
-                start_new_session=True,  # Ctrl-C is ours to handle
-            )
+    def __init__(self, source: Source, verbose: bool = False, spare: SpareProcess | None = None) -> None:
+        """Starts a process, unless `spare` has one. A recording that ends well leaves its process there."""
+        process = (spare and spare.take()) or SourceProcess(verbose)
+        self._process, self._spare, self._link = process, spare, process.link
+        self.scene_ring, self.eye_ring = process.scene_ring, process.eye_ring
         self.is_live = isinstance(source, LiveSource)
         self._unread: list[object] = []
-        self._ended = False
+        self._ended = self._failed = False
         self.send(source)
 
     def wait_until_open(self, timeout_s: float | None = None) -> bool:
@@ -67,19 +50,16 @@ class SourceClient(contextlib.AbstractContextManager["SourceClient"]):
         messages, self._unread = self._unread, []
         return messages + self._arrivals(0 if messages else timeout_s)
 
-    def close(self, grace_s: float = _GRACE_S) -> None:
+    def close(self, grace_s: float = GRACE_S) -> None:
+        ended_well = self._ended and not (self._failed or self.is_live)
+        if self._spare and ended_well and self._process.put_recording_away():
+            self._spare.keep(self._process)
+            return
         try:
             if self.is_live and not self._ended:
                 self._stop_device()
-            self._link.close()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(grace_s)
         finally:
-            self._link.close()
-            self._process.kill()
-            self._process.wait()
-            self.scene_ring.close()
-            self.eye_ring.close()
+            self._process.close(grace_s)
 
     def __exit__(self, *exception: object) -> None:
         self.close()
@@ -104,9 +84,9 @@ class SourceClient(contextlib.AbstractContextManager["SourceClient"]):
                 else:
                     messages.append(message)
         except (EOFError, OSError):
-            status = self._process.wait()
-            how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             cure = _MAY_STILL_STREAM if self.is_live else "Run again with --verbose to see its output."
-            messages.append(Ended(f"The source process died ({how}). {cure}"))
-        self._ended |= any(isinstance(message, Ended) for message in messages)
+            messages.append(Ended(f"The source process died ({self._process.cause_of_death()}). {cure}"))
+        endings = [message for message in messages if isinstance(message, Ended)]
+        self._ended |= bool(endings)
+        self._failed |= any(ending.error for ending in endings)
         return messages

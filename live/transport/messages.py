@@ -18,6 +18,7 @@ class Cue(Enum):
     TAKEN = "an unpaced frame has left the ring"
     STEP = "deliver one frame, although paused"
     STOP = "stop the live source's device"
+    NEXT = "close the recording, echo this, and wait for another"
 
 
 class Start(Struct, frozen=True):
@@ -71,13 +72,6 @@ class SceneReady(Struct, frozen=True):
 
 class EyesReady(Struct, frozen=True):
     ticket: Ticket
-
-
-class Logged(Struct, frozen=True):
-    """A message for the terminal, since the source process's own output is hidden."""
-
-    level: int
-    text: str
 
 
 class Ended(Struct, frozen=True):

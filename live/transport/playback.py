@@ -23,6 +23,10 @@ class _SoughtError(Exception):
         self.seek = seek
 
 
+class _DoneError(Exception):
+    """Likewise, when the recording is no longer wanted."""
+
+
 class Playback:
     def __init__(self, reader: Reader, sender: Sender) -> None:
         self._reader, self._sender, self._link = reader, sender, sender.link
@@ -34,7 +38,7 @@ class Playback:
         self._first_ns = sender.start.from_ns
 
     def run(self) -> None:
-        """Runs until the main process closes the link."""
+        """Runs until the main process closes the link, or moves on to another recording."""
         seek = None
         while True:
             try:
@@ -43,6 +47,8 @@ class Playback:
                 self._wait_while(lambda: True)
             except _SoughtError as sought:
                 seek = sought.seek
+            except _DoneError:
+                return
 
     def _play(self, seek: Seek | None) -> None:
         self._restart_clock()
@@ -153,6 +159,8 @@ class Playback:
                     self._restart_clock()
                 case Seek() as seek:
                     raise _SoughtError(seek)
+                case Cue.NEXT:
+                    raise _DoneError
 
     def _restart_clock(self) -> None:
         speed = None if self._pace.paused else self._pace.speed

@@ -1,20 +1,20 @@
 """The source process: opens a source, and sends its frames to the main process until that goes away."""
 
 import contextlib
+import gc
 import itertools
-import logging
 import sys
 import time
 import traceback
-from multiprocessing.connection import Connection
 
 import cv2
 
+from ecn.children import forward_messages, link_to_parent
 from ecn.errors import EcnError
-from ecn.terminal import log, log_causes
+from ecn.terminal import log_causes
 from live.media.events import DamagedFrameError, SceneFrame, Skipped, SourceInfo
-from live.sources.contract import LiveSource, Source
-from live.transport.messages import EYE_ENTRY_BYTES, SCENE_ENTRY_BYTES, Ended, Logged
+from live.sources.contract import LiveSource
+from live.transport.messages import EYE_ENTRY_BYTES, SCENE_ENTRY_BYTES, Cue, Ended
 from live.transport.playback import Playback
 from live.transport.ring import Ring
 from live.transport.sender import Sender
@@ -40,29 +40,19 @@ def _stream_live(source: LiveSource, sender: Sender) -> None:
     sender.link.send(Ended())
 
 
-class _Forwarder(logging.Handler):
-    def __init__(self, link: Connection) -> None:
-        super().__init__()
-        self._link = link
-
-    def emit(self, record: logging.LogRecord) -> None:
-        with contextlib.suppress(ConnectionError):
-            self._link.send(Logged(record.levelno, record.getMessage()))
-
-
 def main() -> None:
     cv2.setNumThreads(1)  # the other core belongs to the predictor
-    link_descriptor, scene_descriptor, eye_descriptor = map(int, sys.argv[1:])
-    link = Connection(link_descriptor)
-    sender = Sender(link, Ring(SCENE_ENTRY_BYTES, scene_descriptor), Ring(EYE_ENTRY_BYTES, eye_descriptor))
-    log.handlers, log.level = [_Forwarder(link)], logging.DEBUG
+    link = link_to_parent()
+    rings = Ring(SCENE_ENTRY_BYTES, int(sys.argv[2])), Ring(EYE_ENTRY_BYTES, int(sys.argv[3]))
+    forward_messages(link)
     with contextlib.suppress(EOFError, BrokenPipeError, ConnectionResetError):  # the main process has gone
         try:
-            source: Source = link.recv()
-            if isinstance(source, LiveSource):
-                _stream_live(source, sender)
-            else:
-                Playback(source.open(), sender).run()
+            while not isinstance(source := link.recv(), LiveSource):
+                Playback(source.open(), Sender(link, *rings)).run()
+                gc.collect()  # some readers' decoders and files are held in cycles
+                gc.freeze()  # so that the next collection passes over the libraries
+                link.send(Cue.NEXT)
+            _stream_live(source, Sender(link, *rings))
         except EcnError as error:
             log_causes(error)
             link.send(Ended(str(error)))

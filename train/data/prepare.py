@@ -14,6 +14,7 @@ from pathlib import Path
 
 import cv2
 
+from ecn.environment import usable_cores
 from ecn.errors import EcnError
 from ecn.files import owning
 from ecn.terminal import log_causes, show_messages
@@ -61,7 +62,7 @@ def _written(
     """A task is told how many threads it may use."""
     if not tasks:
         return
-    cores = workers or os.cpu_count() or 1
+    cores = workers or usable_cores()
     workers = min(cores, len(tasks))
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (verbose, dict(made)))
     try:

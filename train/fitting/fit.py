@@ -1,7 +1,6 @@
 """Training, on Lightning."""
 
 import logging
-import os
 import shutil
 import sys
 import threading
@@ -17,6 +16,7 @@ from lightning.pytorch.utilities import rank_zero_only
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 from torch.utils.data import DataLoader, DistributedSampler
 
+from ecn.environment import usable_cores
 from ecn.errors import EcnError
 from ecn.files import writing
 from ecn.network import save_network
@@ -150,7 +150,7 @@ def _uses_gpu(settings: TrainSettings) -> bool:
 
 def default_workers(settings: TrainSettings) -> int:
     """On a CPU the cores are better spent on the network. Workers hand batches over in /dev/shm, and die without it."""
-    cores = (os.cpu_count() or 1) // settings.devices
+    cores = usable_cores() // settings.devices
     wanted = max(min(cores - 1, 8), 0) if _uses_gpu(settings) else cores // 4
     room = shutil.disk_usage(_SHARED_MEMORY).free if _SHARED_MEMORY.is_dir() else sys.maxsize
     if (fitting := room // settings.devices // _SHARED_BYTES_PER_WORKER) < wanted:
