@@ -29,12 +29,11 @@ class _FigureFile(Sink):
 
     def close(self, status: Status) -> None:
         if status.tally.frames:
-            from ecn.figures import figure_bytes  # matplotlib would delay the first frame
-            from live.outputs.figure import run_figure
+            from live.outputs.figure import run_figure  # matplotlib would delay the first frame
 
             figure = run_figure(status, self._trace)
             for path in map(self._folder.joinpath, FIGURE_FILES):
-                write_whole(path, figure_bytes(figure, path.suffix[1:], embed_fonts=False))  # a folder has many
+                write_whole(path, figure.as_file(path.suffix[1:]))
 
 
 class Session:

@@ -6,11 +6,12 @@ import textwrap
 import cv2
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from ecn.arrays import Array
-from ecn.figures import MODEL_COLOURS, PRIOR_COLOUR, plot_error_distribution, set_view_axes
+from ecn.figures import GRID_COLOUR, MODEL_COLOURS, PRIOR_COLOUR, error_curve, view_marks
 from live.faces.policy import FacePolicy
 from train.evaluation.methods import CENTRE_PRIOR, FITTED_PRIOR
 from train.evaluation.scoring import Example
@@ -44,7 +45,7 @@ def example_grid(examples: list[Example], fov_deg: float, caption: str, faces: F
                 heat = axes.imshow(levels, cmap=_HEAT, vmin=0, vmax=1)
             for colour, width in (("black", 3.2), (_GAZE_COLOUR, 1.8)):
                 axes.plot(*example.gaze_xy, "o", ms=10, mfc="none", mec=colour, mew=width)
-            set_view_axes(axes, example.lit, fov_deg)
+            _set_view_axes(axes, example.lit, fov_deg)
             axes.tick_params(labelsize=7, length=2, labelleft=scaled, labelbottom=axes is column[-1])
             if example is examples[0]:
                 axes.set_ylabel(textwrap.fill(display_name(name or "Frame"), 18), size=9)
@@ -55,13 +56,24 @@ def example_grid(examples: list[Example], fov_deg: float, caption: str, faces: F
     return figure
 
 
+def _set_view_axes(axes: Axes, lit: Array, fov_deg: float) -> None:
+    (left, top, width, height), x_ticks, y_ticks = view_marks(lit, fov_deg)
+    axes.set_xticks(list(x_ticks), x_ticks.values())
+    axes.set_yticks(list(y_ticks), y_ticks.values())
+    axes.set(xlim=(left - 0.5, left + width - 0.5), ylim=(top + height - 0.5, top - 0.5))
+
+
 def error_distribution(errors: dict[str, Array], approximate: bool, caption: str) -> Figure:
     figure = Figure(figsize=(6.5, 4), dpi=150, layout="constrained")
     axes, colours = figure.subplots(), itertools.cycle(MODEL_COLOURS)
-    for name, counts in errors.items():
+    curves = {name: error_curve(counts) for name, counts in errors.items()}
+    for name, curve in curves.items():
         dashes = {CENTRE_PRIOR: "--", FITTED_PRIOR: ":"}.get(name)
         colour = PRIOR_COLOUR if dashes else next(colours)
-        plot_error_distribution(axes, counts, color=colour, linestyle=dashes or "-")
+        axes.plot(curve.errors_deg, curve.percents, color=colour, linestyle=dashes or "-")
+    axes.set(xlim=(0, max(curve.reach_deg for curve in curves.values())), ylim=(0, 100), ylabel="Frames within it, %")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color=GRID_COLOUR)
     axes.legend(axes.lines, map(display_name, errors), loc="lower right", frameon=False, fontsize=9)
     axes.set_xlabel(f"Angular error, degrees{' (approximate)' if approximate else ''}")
     figure.supxlabel(textwrap.fill(caption, 110), fontsize=7.5)
