@@ -16,10 +16,10 @@ import sys
 import time
 from pathlib import Path
 
-import cv2
 import numpy as np
 import psutil
 
+from ecn.tuning import tune_for_frames
 from tests.helpers.cli import finish, rows
 from tests.helpers.cli import start as start_ecn
 
@@ -62,7 +62,7 @@ def _viewing(recording, speed):
     from live.viewer.app import Viewer
     from live.viewer.window import Window
 
-    cv2.setNumThreads(1)  # as the commands do
+    tune_for_frames()  # as the commands do
     app = QApplication([])
     with SourceClient(find_source(recording)) as client, open_predictor() as predictor:
         run = Run(client, predictor, RunSettings(speed, pictures=True, hold_at_end=True))

@@ -14,6 +14,8 @@ from ecn.errors import EcnError
 from ecn.lens import RGB_LABEL, is_possible, rgb_lens
 
 _MAX_CAMERA_TILT_DEG = 30  # from straight ahead; real glasses have under 10
+_TO_SIDEWAYS = np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]])
+_MIRROR_X = np.array([-1.0, 1])
 
 
 class Camera(Protocol):
@@ -118,10 +120,9 @@ class AriaCamera:
         return _aria_from_json, (calibration.device_calibration_to_json_string(device_calibration), frame_wh)
 
     def project(self, rays: Array) -> Array:
-        project = self._lens.project_no_checks
-        raw = np.array([project(ray) for ray in sensor_rays(self, rays).reshape(-1, 3)])
+        raw = np.array(list(map(self._lens.project_no_checks, sensor_rays(self, rays).reshape(-1, 3))))
         raw = raw.reshape(*rays.shape[:-1], 2)
-        return np.stack([self.size_wh[0] - 1 - raw[..., 1], raw[..., 0]], axis=-1) if self.sideways else raw
+        return np.asarray(raw[..., ::-1] * _MIRROR_X + (self.size_wh[0] - 1, 0)) if self.sideways else raw
 
     def unproject(self, points_xy: Array) -> Array:
         unproject = self._lens.unproject_no_checks
@@ -141,12 +142,12 @@ class AriaCamera:
         return self._upright(points_cpf @ self._sensor_from_cpf[:3, :3].T + self._sensor_from_cpf[:3, 3])
 
     def _upright(self, rays: Array) -> Array:
-        return rays[..., [1, 0, 2]] * (-1, 1, 1) if self.sideways else rays
+        return rays @ _TO_SIDEWAYS.T if self.sideways else rays
 
 
 def sensor_rays(camera: Camera, rays: Array) -> Array:
     """Upright rays in the frame that the camera's calibration and extrinsics use."""
-    return rays[..., [1, 0, 2]] * (1, -1, 1) if camera.sideways else rays
+    return rays @ _TO_SIDEWAYS if camera.sideways else rays
 
 
 def sensor_points(camera: Camera, points_xy: Array) -> Array:

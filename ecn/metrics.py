@@ -47,11 +47,15 @@ class Truth:
         self.pixel = (min(max(round(y), 0), height - 1), min(max(round(x), 0), width - 1))
         reach = math.ceil(_REACH_SIGMAS * sigma_px)
         self.box = tuple(slice(max(centre - reach, 0), centre + reach + 1) for centre in self.pixel)
+        left, top, lit_width, lit_height = cv2.boundingRect(lit[self.box].astype(np.uint8))
+        if lit_width:
+            top, left = top + self.box[0].start, left + self.box[1].start
+            self.box = np.s_[top : top + lit_height, left : left + lit_width]
         rows, columns = gaussian(height, y, sigma_px)[self.box[0]], gaussian(width, x, sigma_px)[self.box[1]]
         self.density = np.outer(rows.astype(np.float32), columns.astype(np.float32))
-        if lit[self.box].any():
+        if lit_width:
             self.density *= lit[self.box]
-        total = float(self.density.sum())
+        total = _total(self.density)
         self.density *= 1 / total
         # The Gaussian's logarithm is a row's term plus a column's, which saves a logarithm per pixel.
         by_row, by_column = self.density.sum(axis=1), self.density.sum(axis=0)
@@ -84,20 +88,26 @@ class ScoredMap:
         count, value = self._values.size, self._map[truth.pixel]
         above = int(np.count_nonzero(self._values > value))
         tied = max(int(np.count_nonzero(self._values == value)) - 1, 0)
-        density = np.maximum(self._map[truth.box], 0) * np.float32(self._to_density)  # uncounted pixels may be negative
+        density = cv2.threshold(self._map[truth.box], 0, 0, cv2.THRESH_TOZERO)[1]  # uncounted pixels may be negative
+        density *= np.float32(self._to_density)
         cc = nss = 0.0
         if self._sd:
             truth_sd = math.sqrt(truth.sum_of_squares / count - count**-2.0)
-            cc = (float((density * truth.density).sum()) - 1 / count) / count / (self._sd * truth_sd)
+            cc = (_total(density * truth.density) - 1 / count) / count / (self._sd * truth_sd)
             nss = (float(value) * self._to_density - 1 / count) / self._sd
         return Scores(
             auc=1 - (above + tied / 2) / (count - 1) / 2,
             cc=cc,
-            kld=-truth.entropy - float((np.log(density + np.float32(_EPS)) * truth.density).sum()),
-            sim=float(np.minimum(density, truth.density).sum()),
+            kld=-truth.entropy - _total(cv2.log(density + np.float32(_EPS)) * truth.density),
+            sim=_total(np.minimum(density, truth.density)),
             nss=nss,
             error_deg=error_deg,
         )
+
+
+def _total(values: Array) -> float:
+    """OpenCV's sums, logarithms and exponentials take a fraction of NumPy's time on most CPUs."""
+    return float(cv2.sumElems(values)[0])
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import cv2
-
 from ecn.arrays import Array, Heatmap, Image
 from ecn.children import link_to_parent, sending_faults, start_child
 from ecn.errors import EcnError
 from ecn.terminal import log, show_messages
+from ecn.tuning import tune_for_frames
 from engines.predictor import Predictor
 from engines.selection import open_engine
 
@@ -60,7 +59,7 @@ class _RemoteEngine:
 
 
 def main() -> None:
-    cv2.setNumThreads(1)
+    tune_for_frames()
     link = link_to_parent()
     with contextlib.suppress(EOFError, ConnectionError):  # the main process has gone
         named, engine_name, precision, verbose = link.recv()

@@ -6,11 +6,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
-
 from ecn.arrays import Image
 from ecn.errors import EcnError, NotInstalledError
 from ecn.terminal import log
+from ecn.tuning import tune_for_frames
 from ecn.view import View
 from engines import Predictor
 from engines.selection import ENGINES
@@ -41,7 +40,7 @@ class Benchmark:
         self._notes: list[str] = []
 
     def run(self, models: Sequence[str]) -> Report:
-        cv2.setNumThreads(1)  # as in a run
+        tune_for_frames()  # as in a run
         reports = [self._model_report(model) for model in [*map(model_to_time, models)]]
         info = self._reader.info
         if info.gaze_source is None:

@@ -10,12 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
-
 from ecn.checkpoint import DEFAULT_MODEL
 from ecn.errors import EcnError
 from ecn.files import check_unused, owning
 from ecn.terminal import log
+from ecn.tuning import tune_for_frames
 from engines import Predictor
 from live.cli.options import PlayOptions, ReadOptions
 from live.cli.report import ProgressLine, print_closing_report
@@ -45,7 +44,7 @@ class Player(contextlib.ExitStack):
         self, options: PlayOptions, settings: RunSettings, reading: ReadOptions, record: Path | None = None
     ) -> None:
         super().__init__()
-        cv2.setNumThreads(1)  # our images are too small to repay waking a pool
+        tune_for_frames()
         self._options, self._settings, self._reading, self._record = options, settings, reading, record
         #: The signal that stopped a run, if one has.
         self.interruption: int | None = None

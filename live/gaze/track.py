@@ -67,6 +67,26 @@ class GazeTrack:
 
     def at(self, time_ns: int, view: View) -> Gaze | None:
         """The nearest valid sample within 20 ms, or else the last one in the half second before."""
+        if (nearest := self._nearest(time_ns)) is None:
+            return None
+        gap_ns, ray = nearest
+        is_paired = gap_ns <= self._pairing_ns
+        if ray[2] <= 0:
+            return Gaze(gap_ns, None, None, is_paired)
+        source_xy, view_xy = view.camera.project(ray), as_point(view.pinhole.project(ray))
+        lit = view.is_lit(view_xy)
+        seen = lit or view.camera.sees(ray, source_xy)
+        return Gaze(gap_ns, as_point(source_xy) if seen else None, view_xy if lit else None, is_paired)
+
+    def label_at(self, time_ns: int, view: View) -> Point | None:
+        """The view point that scores or trains on a frame, if there is one."""
+        nearest = self._nearest(time_ns)
+        is_paired = nearest is not None and nearest[0] <= self._pairing_ns  # which spares the projecting
+        gaze = self.at(time_ns, view) if is_paired else None
+        return gaze.label_xy if gaze else None
+
+    def _nearest(self, time_ns: int) -> tuple[int, Array] | None:
+        """Its gap, and its corrected ray."""
         after = int(self._times_ns.searchsorted(time_ns))
         gaps_ns = {
             index: abs(int(self._times_ns[index]) - time_ns)
@@ -76,14 +96,7 @@ class GazeTrack:
         if not gaps_ns:
             return None
         index = min(gaps_ns, key=gaps_ns.__getitem__)
-        ray = self.correction @ self._rays[index]
-        is_paired = gaps_ns[index] <= self._pairing_ns
-        if ray[2] <= 0:
-            return Gaze(gaps_ns[index], None, None, is_paired)
-        source_xy, view_xy = view.camera.project(ray), as_point(view.pinhole.project(ray))
-        lit = view.is_lit(view_xy)
-        seen = lit or view.camera.sees(ray, source_xy)
-        return Gaze(gaps_ns[index], as_point(source_xy) if seen else None, view_xy if lit else None, is_paired)
+        return gaps_ns[index], self.correction @ self._rays[index]
 
 
 def as_point(xy: Array) -> Point:

@@ -63,7 +63,7 @@ class FrameProcessor:
         """
         assert self._source is not None
         self._now_ns, view, blank = times.time_ns, self._view, is_blank(view_rgb, self._view.lit)
-        find_gaze = None if blank else functools.partial(self._label_at, times.time_ns, view)
+        find_gaze = None if blank else functools.partial(self.gaze.label_at, times.time_ns, view)
         questions = {
             name: lane.ask(view_rgb, view.lit, times.time_ns, find_gaze)
             for name, lane in self.lanes.items()
@@ -173,10 +173,6 @@ class FrameProcessor:
         maps[CENTRE_PRIOR], truth = self._prior, Truth(gaze_xy, self._sigma_px, lit)
         errors_deg = self._view.angle_deg([xy for _, xy in maps.values()], gaze_xy).tolist()
         return {name: maps[name][0].score(truth, error_deg) for name, error_deg in zip(maps, errors_deg, strict=True)}
-
-    def _label_at(self, time_ns: int, view: View) -> Point | None:
-        gaze = self.gaze.at(time_ns, view)
-        return gaze.label_xy if gaze else None
 
     def _set_offset(self, offset_rad: Rotation) -> None:
         self.visitor = Visitor(self.visitor.number, self.visitor.name, offset_rad)

@@ -7,13 +7,17 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from ecn.environment import usable_cores
 from ecn.history import SPAN_NS
+from live.media.ahead import decoding_ahead
 from live.media.events import DamagedFrameError, Dropped, GazeSamples, Notice, SceneFrame, Skipped
 from live.sources.contract import Reader
 from live.transport.messages import Cue, Ended, Pace, Purpose, Seek
 from live.transport.pacer import Pacer
 from live.transport.ring import SLOTS
 from live.transport.sender import Sender
+
+_MAX_DECODERS = 3  # more would outrun any model
 
 
 class _SoughtError(Exception):
@@ -65,7 +69,8 @@ class Playback:
         seconds, index, last_ns = self._sender.start.seconds, -1, None
         if target_ns is None and self._reader.info.span_ns:
             last_ns = self._reader.info.span_ns[0]
-        for event in self._reader.events(None if target_ns is None else target_ns - SPAN_NS):
+        events = self._reader.events(None if target_ns is None else target_ns - SPAN_NS)
+        for event in decoding_ahead(events, min(usable_cores(), _MAX_DECODERS), lambda: self._pace.speed is None):
             if not isinstance(event, SceneFrame):
                 if target_ns is None or not isinstance(event, Skipped):
                     self._sender.send_other(event)

@@ -7,11 +7,10 @@ import sys
 import time
 import traceback
 
-import cv2
-
 from ecn.children import forward_messages, link_to_parent
 from ecn.errors import EcnError
 from ecn.terminal import log_causes
+from ecn.tuning import tune_for_frames
 from live.media.events import DamagedFrameError, SceneFrame, Skipped, SourceInfo
 from live.sources.contract import LiveSource
 from live.transport.messages import EYE_ENTRY_BYTES, SCENE_ENTRY_BYTES, Cue, Ended
@@ -41,7 +40,7 @@ def _stream_live(source: LiveSource, sender: Sender) -> None:
 
 
 def main() -> None:
-    cv2.setNumThreads(1)  # the other core belongs to the predictor
+    tune_for_frames()
     link = link_to_parent()
     rings = Ring(SCENE_ENTRY_BYTES, int(sys.argv[2])), Ring(EYE_ENTRY_BYTES, int(sys.argv[3]))
     forward_messages(link)

@@ -1,8 +1,6 @@
 """Making a recording's frames into the views that are stored."""
 
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from ecn.arrays import Image
@@ -10,6 +8,7 @@ from ecn.identity import picture_key
 from ecn.view import View
 from engines.faces import FaceDetector
 from live.faces.filter import FaceFilter, view_of_upright
+from live.media.ahead import decoding_ahead
 from live.media.decoding import render_view, upright
 from live.media.events import DamagedFrameError, Event, SceneFrame, Skipped
 from live.walks.writer import stored_image
@@ -28,24 +27,16 @@ class Rendered:
 def rendered(events: Iterator[Event], view: View, threads: int) -> Iterator[Event | Rendered]:
     """The events in order, with each frame rendered. JPEG frames are decoded in parallel."""
 
-    def render(event: Event) -> Event | Rendered:
+    for event in decoding_ahead(events, threads):
         if not isinstance(event, SceneFrame):
-            return event
+            yield event
+            continue
         try:
             picture = event.decode()
         except DamagedFrameError:
-            return Skipped()
-        return Rendered(event.time_ns, picture, render_view(view, picture), picture_key(picture))
-
-    ahead: deque[Future[Event | Rendered]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for event in events:
-            ahead.append(pool.submit(render, event))
-            if isinstance(event, SceneFrame) and not event.stands_alone:
-                ahead[-1].result()
-            if len(ahead) > 4 * threads:
-                yield ahead.popleft().result()
-        yield from (future.result() for future in ahead)
+            yield Skipped()
+        else:
+            yield Rendered(event.time_ns, picture, render_view(view, picture), picture_key(picture))
 
 
 def without_faces(events: Iterator[Event | Rendered], view: View, detector: FaceDetector) -> Iterator[Event | Rendered]:

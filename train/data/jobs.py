@@ -125,8 +125,7 @@ def _fill(
             case GazeSamples():
                 track.add(event)
             case Rendered(time_ns, _, view_rgb, source_key, unblurred_key):
-                gaze = track.at(time_ns, view)
-                writer.add(time_ns - epoch_ns, view_rgb, gaze.label_xy if gaze else None, source_key, unblurred_key)
+                writer.add(time_ns - epoch_ns, view_rgb, track.label_at(time_ns, view), source_key, unblurred_key)
                 times_ns.append(time_ns)
             case Skipped(count):
                 damaged += count

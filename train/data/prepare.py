@@ -12,12 +12,11 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
-
 from ecn.environment import usable_cores
 from ecn.errors import EcnError
 from ecn.files import owning
 from ecn.terminal import log_causes, show_messages
+from ecn.tuning import tune_for_frames
 from live.faces.policy import FacePolicy
 from live.walks.pseudonyms import pseudonyms_for, read_key
 from live.walks.splits import settle
@@ -93,7 +92,7 @@ def _attempt(
 
 def _start_worker(verbose: bool, made: dict[str, Path]) -> None:
     _made.update(made)
-    cv2.setNumThreads(1)
+    tune_for_frames()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     show_messages(verbose)
     if not verbose:

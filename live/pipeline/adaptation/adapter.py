@@ -61,10 +61,10 @@ class Adapter:
     def adapt(self, network: Heatmap, lit: Array, time_ns: int) -> Adapted:
         self._catch_up(time_ns)
         low, high, *_ = cv2.minMaxLoc(network)
-        log_network = np.log(network + np.float32(1e-6 * high - low))  # without its floor, which a tilt would lift
+        log_network = cv2.log(network + np.float32(1e-6 * high - low))  # without its floor, which a tilt would lift
         logits = self.learning.tilt.applied(log_network)
         logits -= cv2.minMaxLoc(logits, lit.view(np.uint8))[1]
-        heatmap = np.exp(np.clip(logits, NOTHING, 0, out=logits), out=logits)
+        heatmap = np.asarray(cv2.exp(np.clip(logits, NOTHING, 0, out=logits), logits), np.float32)
         heatmap *= lit
         coarse = log_network[COARSE, COARSE].copy(), lit[COARSE, COARSE]
         return Adapted(time_ns, _with_floor(heatmap), self.learning.prior, *coarse)
@@ -113,6 +113,6 @@ class Adapter:
 
 def _with_floor(heatmap: Heatmap) -> Heatmap:
     """Scales a map in place to sum to 1, with the floor that KLD needs."""
-    heatmap *= np.float32((1 - _FLOOR * heatmap.size) / heatmap.sum())
+    heatmap *= np.float32((1 - _FLOOR * heatmap.size) / cv2.sumElems(heatmap)[0])
     heatmap += np.float32(_FLOOR)
     return heatmap
