@@ -1,63 +1,138 @@
-"""Replay, prepare and Gen 2 decoding, each beside a plain projectaria-tools loop over the same file.
+"""Whole commands, each beside its peer. The two take turns, and each figure is a median.
 
-python -m benchmarks.throughput GEN1.vrs GEN2.vrs
+python -m benchmarks.throughput replay RECORDING    a VRS file or a video, beside decoding alone
+python -m benchmarks.throughput prepare GEN1.vrs    beside a plain projectaria-tools loop
+python -m benchmarks.throughput decode GEN2.vrs     beside projectaria-tools' decoding
+python -m benchmarks.throughput folder FOLDER       one job, and the default
+python -m benchmarks.throughput eval MODEL DATASET  the default, beside two named engines
 """
 
+import json
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 from projectaria_tools.core import calibration
 
+from ecn.environment import usable_cores
+from ecn.tuning import tune_for_frames
 from live.media.events import SceneFrame
 from live.sources import find_source
-from tests.helpers.cli import ecn, outputs
+from tests.helpers.cli import ecn, outputs, rows
 from tests.helpers.shared import provider
 
+TURNS = 5
 
-def plain_fps(path, then=lambda index, pixels: None, most=None):
+
+def medians(*contenders):
+    """Each is called with a new folder, and gives one figure or several."""
+
+    def turn(contender):
+        with tempfile.TemporaryDirectory() as scratch:
+            return contender(Path(scratch))
+
+    turns = [list(map(turn, contenders)) for _ in range(TURNS)]
+    return [np.median(figures, axis=0) for figures in zip(*turns, strict=True)]
+
+
+def seconds_of(*arguments):
+    began = time.perf_counter()
+    ecn(*arguments)
+    return time.perf_counter() - began
+
+
+def per_second(frames):
+    began = time.perf_counter()
+    return sum(1 for _ in frames) / (time.perf_counter() - began)
+
+
+def aria_frames(path):
     data = provider(path)
     stream = data.get_stream_id_from_label("camera-rgb")
-    count, began = min(data.get_num_data(stream), most or sys.maxsize), time.perf_counter()
-    for index in range(count):
-        then(index, data.get_image_data_by_index(stream, index)[0].to_numpy_array())
-    return count / (time.perf_counter() - began)
+    return (data.get_image_data_by_index(stream, n)[0].to_numpy_array() for n in range(data.get_num_data(stream)))
+
+
+def video_frames(path):
+    """A thread for each core is quicker than FFmpeg's own choice. Nothing is converted to RGB."""
+    codec = (container := av.open(path)).streams.video[0].codec_context
+    codec.thread_type, codec.thread_count = "AUTO", usable_cores()
+    return container.decode(video=0)
 
 
 def report(name, ours, theirs):
-    print(f"{name}: {ours:.0f} fps against {theirs:.0f}, {ours / theirs:.2f}x", flush=True)
+    print(f"{name}: {ours:.0f} fps against {theirs:.0f}, {ours / theirs:.2f}x")
 
 
-def main(gen1, gen2, scratch):
-    began = time.perf_counter()
-    ecn("replay", gen1, "--headless", "--speed", "max", "--out", scratch / "run")
-    seconds, (summary, _), bare = time.perf_counter() - began, outputs(scratch / "run"), plain_fps(gen1)
-    report("replay, first frame to last", summary["fps"], bare)
-    report("replay, the whole command", summary["frames"] / seconds, bare)
+def replay(path):
+    def ours(out):
+        seconds = seconds_of("replay", path, "--headless", "--speed", "max", "--out", out)
+        summary, _ = outputs(out)
+        return summary["fps"], summary["frames"] / seconds
 
-    lens = provider(gen1).get_device_calibration().get_camera_calib("camera-rgb")
+    frames = aria_frames if path.endswith(".vrs") else video_frames
+    (playing, whole), bare = medians(ours, lambda _: per_second(frames(path)))
+    report("first frame to last", playing, bare)
+    report("the whole command", whole, bare)
+
+
+def prepare(path):
+    lens = provider(path).get_device_calibration().get_camera_calib("camera-rgb")
     pinhole = calibration.get_linear_camera_calibration(224, 224, 78.4)
 
-    def save(index, pixels):
-        cv2.imwrite(
-            str(scratch / f"{index}.jpg"), np.rot90(calibration.distort_by_calibration(pixels, pinhole, lens), -1)
+    def ours(out):
+        seconds = seconds_of("prepare", path, "--keep-faces", "--out", out)  # as the plain loop does
+        return len(list(out.rglob("*.jpg"))) / seconds
+
+    def plain(out):
+        views = (np.rot90(calibration.distort_by_calibration(each, pinhole, lens), -1) for each in aria_frames(path))
+        return per_second(cv2.imwrite(str(out / f"{n}.jpg"), view) for n, view in zip(range(600), views, strict=False))
+
+    report("the whole command", *medians(ours, plain))
+
+
+def decode(path):
+    def ours(_):
+        events = find_source(path).open().events()
+        return per_second(event.decode() for event in events if isinstance(event, SceneFrame))
+
+    report("decoding", *medians(ours, lambda _: per_second(aria_frames(path))))
+
+
+def folder(path):
+    def with_options(*options):
+        def each_s(out):
+            return seconds_of("replay", path, "--headless", "--out", out, *options) / len(rows(out, "results.csv"))
+
+        return each_s
+
+    one, default = medians(with_options("--jobs", "1"), with_options())
+    print(f"The whole command, for each recording: {default:.3f} s; with one job, {one:.3f} s")
+
+
+def evaluate(model, dataset):
+    def with_options(*options):
+        def seconds_and_scores(out):
+            seconds = seconds_of("eval", model, dataset, "--split", "all", "--keep-faces", "--out", out, *options)
+            *_, scores = json.loads((out / "report.json").read_text())["scores"].values()
+            return seconds, *scores.values()
+
+        return seconds_and_scores
+
+    engines = ("openvino", "torch")
+    default, *others = medians(with_options(), *(with_options("--engine", engine) for engine in engines))
+    for engine, other in zip(engines, others, strict=True):
+        apart = np.abs(default - other)[1:].max()
+        print(
+            f"{default[0]:.1f} s against {other[0]:.1f} for {engine}, {default[0] / other[0]:.2f}x; scores {apart:.0e} apart"
         )
-
-    began = time.perf_counter()
-    ecn("prepare", gen1, "--keep-faces", "--out", scratch / "walks")  # as the plain loop does
-    report("prepare, the whole command", summary["frames"] / (time.perf_counter() - began), plain_fps(gen1, save, 600))
-
-    reader = find_source(gen2).open()
-    began = time.perf_counter()
-    count = sum(event.decode() is not None for event in reader.events() if isinstance(event, SceneFrame))
-    report("Gen 2 decoding", count / (time.perf_counter() - began), plain_fps(gen2))
 
 
 if __name__ == "__main__":
-    # The plain loops' best case: once it has freed this much, glibc stops mapping fresh pages for every frame.
-    np.ones(30_000_000, np.uint8)
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]), Path(sys.argv[2]), Path(folder))
+    tune_for_frames()  # the plain loops' best case
+    {"replay": replay, "prepare": prepare, "decode": decode, "folder": folder, "eval": evaluate}[sys.argv[1]](
+        *sys.argv[2:]
+    )

@@ -10,9 +10,11 @@ import contextlib
 import dataclasses
 import itertools
 import json
+import os
 import random
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -36,15 +38,19 @@ ecn_cli.main()
 
 
 def start(recording):
-    for name, arguments in (
-        ("--help", ["-m", "ecn_cli", "--help"]),
-        ("first frame", ["-c", _FIRST_PAINT, "replay", recording]),
+    first_frame = "-c", _FIRST_PAINT, "replay", recording
+    for name, arguments, is_cached in (
+        ("--help", ("-m", "ecn_cli", "--help"), True),
+        ("first frame", first_frame, True),
+        ("first frame, with an empty cache", first_frame, False),
+        ("first frame of the demo, with an empty cache", ("-c", _FIRST_PAINT, "demo"), False),
     ):
         seconds = []
         for _ in range(7):
-            began = time.perf_counter()
-            subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-            seconds.append(time.perf_counter() - began)
+            with tempfile.TemporaryDirectory() as empty:
+                env, began = None if is_cached else os.environ | {"ECN_CACHE_DIR": empty}, time.perf_counter()
+                subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL, env=env)
+                seconds.append(time.perf_counter() - began)
         print(f"{name}: median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s")
 
 

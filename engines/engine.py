@@ -1,6 +1,6 @@
 """What the predictor needs from an engine."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from ecn.arrays import Array, Heatmap, Image
 from ecn.errors import EcnError
@@ -18,6 +18,14 @@ class Engine(Protocol):
 
     def run(self, view_rgb: Image, slots: Array) -> Heatmap:
         """Store a frame's token in the last of 16 slots, and decode them. The caller owns the result."""
+
+
+@runtime_checkable
+class CoolsDown(Protocol):
+    """An engine that is slower after a rest, because it has left the CPU's caches."""
+
+    def warm_up(self) -> Heatmap:
+        """Compute the last heatmap again, changing nothing."""
 
 
 class PrecisionError(EcnError):

@@ -91,6 +91,11 @@ class OpenVinoEngine:
         self._readout.input[:] = self._decode()
         return self._readout().copy()
 
+    def warm_up(self) -> Heatmap:
+        for graph in filter(None, (self._encode, self._decode)):
+            graph()
+        return self._readout()
+
 
 class OpenVinoBackend:
     name = "openvino"

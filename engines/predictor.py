@@ -12,7 +12,7 @@ from ecn.errors import EcnError
 from ecn.heatmap import peak_point
 from ecn.history import History
 from ecn.view import VIEW_SIZE
-from engines.engine import Engine
+from engines.engine import CoolsDown, Engine
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Predictor(contextlib.AbstractContextManager["Predictor"]):
     def __init__(self, model: Model, engine: Engine, notes: tuple[str, ...] = ()) -> None:
         self.model, self.engine = model, EngineInfo(engine.name, engine.precision, engine.device, notes)
         self._engine: Engine | None = engine
+        self._warm_up = engine.warm_up if isinstance(engine, CoolsDown) else None
         self._history = History()
 
     def predict(self, view_rgb: Image, time_ns: int) -> Prediction:
@@ -53,12 +54,17 @@ class Predictor(contextlib.AbstractContextManager["Predictor"]):
         engine = self._engine_for(view_rgb)
         engine.remember(view_rgb, int(self._history.add(_nanoseconds(time_ns))[-1]))
 
+    def warm_up(self) -> None:
+        """Call it just before a frame is due. After a rest, a CPU takes up to twice as long. No result changes."""
+        if self._warm_up:
+            peak_point(self._warm_up())
+
     def reset(self) -> None:
         """Forget the history."""
         self._history.reset()
 
     def close(self) -> None:
-        self._engine = None
+        self._engine = self._warm_up = None
 
     def __exit__(self, *exception: object) -> None:
         self.close()

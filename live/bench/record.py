@@ -11,7 +11,7 @@ from live.bench.machine import Machine
 
 #: Frames left out at the start of a measurement.
 WARM_UP_FRAMES = 5
-STAGES = ("decode", "view", "predict", "score", "draw", "total")
+STAGES = ("decode", "view", "predict", "adapt", "score", "draw", "total")
 Role = Literal["engine", "eager", "peer"]
 
 

@@ -15,11 +15,11 @@ from live.media.decoding import render_view, upright
 from live.media.events import DamagedFrameError, GazeSamples, SceneFrame
 from live.pipeline.frames import FrameProcessor
 from live.pipeline.models import Models
-from live.pipeline.result import Result
+from live.pipeline.result import MODEL, Result
 from live.pipeline.settings import RunSettings
 from live.pipeline.wearer import Wearer
 from live.sources.contract import Reader
-from live.transport.messages import FrameTimes
+from live.transport.messages import LEAD_NS, FrameTimes
 
 _LEAST_FRAMES = 10
 Draw = Callable[[Result], object]
@@ -45,7 +45,7 @@ def time_stages(
 ) -> dict[str, Latency]:
     """Paced, each decoded frame waits until it is due, as in a replay, so the later stages start from idle."""
     processor = FrameProcessor(Models([predictor]), RunSettings(), Wearer())
-    view = processor.begin(reader.info)
+    view, lane = processor.begin(reader.info), processor.lanes[MODEL]
     frames, period_s = decoded_frames(reader, processor.gaze), reader.info.period_ns / 1e9
     times_ms: dict[str, list[float]] = defaultdict(list)
     due_s = began_s = time.perf_counter()
@@ -61,12 +61,17 @@ def time_stages(
         watch.lap("decode")
         if paced:
             due_s = max(due_s + period_s, time.perf_counter())
+            if due_s - time.perf_counter() > LEAD_NS / 1e9:
+                watch.rest_until(due_s - LEAD_NS / 1e9)
+                lane.warm_up(LEAD_NS)
             watch.rest_until(due_s)
         view_rgb = render_view(view, pixels)
         watch.lap("view")
         now_ns = time.monotonic_ns()
         pending = processor.predict(FrameTimes(time_ns, now_ns, now_ns, now_ns, paced), view_rgb, picture)
-        watch.lap("predict")
+        watch.lap("adapt")
+        watch.laps_ms["predict"] = lane.took_ns / 1e6
+        watch.laps_ms["adapt"] -= lane.took_ns / 1e6
         if (result := processor.score(pending, is_live=False)).scores:
             watch.lap("score")
         if draw:

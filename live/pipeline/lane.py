@@ -1,6 +1,7 @@
 """A model's lane through the pipeline: its predictor, then its adaptation to the wearer."""
 
 import functools
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -49,6 +50,7 @@ class Lane:
         self.adapter: Adapter | None = None
         #: How long the last prediction took.
         self.took_ns = 0
+        self._fastest_ns = math.inf
         self._predictor, self._adapts = predictor, adapts
         self._thread = ThreadPoolExecutor(1, self.model.name) if on_a_thread else None
         self._question: Question | None = None
@@ -84,6 +86,11 @@ class Lane:
     def remember(self, view_rgb: Image, time_ns: int) -> None:
         self._begin(lambda: self._predictor.remember(view_rgb, time_ns))
 
+    def warm_up(self, within_ns: int) -> None:
+        """Only where it can be done before the frame comes. Several models keep the cores busy as it is."""
+        if self._fastest_ns < within_ns and self._thread is None:
+            self._predictor.warm_up()
+
     def ask(self, view_rgb: Image, lit: Array, time_ns: int, find_gaze: Callable[[], Point | None] | None) -> Question:
         """`find_gaze` gives the frame's label later on. It is None for a frame that must teach nothing."""
         self._newest, adapter = self._question.answer if self._question else None, self.adapter
@@ -92,6 +99,7 @@ class Lane:
             began_ns = time.monotonic_ns()
             network = self._predictor.predict(view_rgb, time_ns)
             self.took_ns = time.monotonic_ns() - began_ns
+            self._fastest_ns = min(self._fastest_ns, self.took_ns)
             return network, began_ns + self.took_ns
 
         def finish(network: Prediction, done_ns: int) -> Answer:

@@ -23,7 +23,7 @@ from live.pipeline.status import OtherModel, Status
 from live.pipeline.waiting import Pending, Waiting
 from live.pipeline.wearer import wearing
 from live.transport.client import SourceClient
-from live.transport.messages import Cue, Ended, EyesReady, Pace, SceneReady, Seek, Start
+from live.transport.messages import Coming, Cue, Ended, EyesReady, Pace, SceneReady, Seek, Start
 
 _ORDERS_EVERY_S, _ANSWERS_EVERY_S = 0.02, 0.004
 
@@ -116,6 +116,9 @@ class Run:
             for message in messages:
                 if isinstance(message, SceneReady):
                     self._take_scene(message, is_newest=message is newest)
+                elif isinstance(message, Coming):
+                    if newest is None:
+                        self._frames.lanes[MODEL].warm_up(message.in_ns)
                 elif isinstance(message, Ended):
                     error = error or message.error
                     if not self._seeks_under_way:

@@ -11,6 +11,9 @@ from live.transport.ring import Ticket
 
 SCENE_ENTRY_BYTES = VIEW_SIZE * VIEW_SIZE * 3 + MAX_PICTURE_BYTES
 EYE_ENTRY_BYTES = MAX_PICTURE_BYTES // 4
+#: How long before a recording's frame is due it is announced.
+LEAD_NS = 6_000_000
+
 Purpose = Literal["predict", "preview", "remember"]
 
 
@@ -60,6 +63,12 @@ class FrameTimes(Struct, frozen=True):
     paced: bool
     #: Counted from the source's first frame.
     index: int | None = None
+
+
+class Coming(Struct, frozen=True):
+    """A paced frame will be ready in about this long, so the model may warm up."""
+
+    in_ns: int
 
 
 class SceneReady(Struct, frozen=True):

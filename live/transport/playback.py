@@ -12,7 +12,7 @@ from ecn.history import SPAN_NS
 from live.media.ahead import decoding_ahead
 from live.media.events import DamagedFrameError, Dropped, GazeSamples, Notice, SceneFrame, Skipped
 from live.sources.contract import Reader
-from live.transport.messages import Cue, Ended, Pace, Purpose, Seek
+from live.transport.messages import LEAD_NS, Coming, Cue, Ended, Pace, Purpose, Seek
 from live.transport.pacer import Pacer
 from live.transport.ring import SLOTS
 from live.transport.sender import Sender
@@ -127,6 +127,7 @@ class Playback:
 
     def _wait_for_turn(self, frame: SceneFrame) -> int | None:
         """Returns when the frame was due, or None if it is unpaced."""
+        is_announced = False
         while True:
             self._wait_while(lambda: self._pace.paused and not self._steps)
             # Paced frames overwrite the ring freely, so they must not start while others are still in it.
@@ -141,7 +142,10 @@ class Playback:
             if left_s < 0.002:  # `poll` rounds up to whole milliseconds
                 time.sleep(max(left_s, 0))
                 return due_ns
-            self._link.poll(left_s - 0.001)
+            if not is_announced and due_ns - now_ns <= LEAD_NS:
+                self._link.send(Coming(due_ns - now_ns))
+                is_announced = True
+            self._link.poll(left_s - (0.001 if is_announced else LEAD_NS / 1e9))
 
     def _drop_if_late(self, pacer: Pacer, frame: SceneFrame, ready_ns: int) -> bool:
         if ready_ns - pacer.due_ns(frame.time_ns, ready_ns) <= pacer.tolerance_ns:

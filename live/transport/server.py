@@ -13,14 +13,14 @@ from ecn.terminal import log_causes
 from ecn.tuning import tune_for_frames
 from live.media.events import DamagedFrameError, SceneFrame, Skipped, SourceInfo
 from live.sources.contract import LiveSource
-from live.transport.messages import EYE_ENTRY_BYTES, SCENE_ENTRY_BYTES, Cue, Ended
+from live.transport.messages import EYE_ENTRY_BYTES, SCENE_ENTRY_BYTES, Coming, Cue, Ended
 from live.transport.playback import Playback
 from live.transport.ring import Ring
 from live.transport.sender import Sender
 
 
 def _stream_live(source: LiveSource, sender: Sender) -> None:
-    indices = itertools.count()
+    indices, decoding_ns = itertools.count(), 0
     # Closing the generator stops the glasses, even when the main process has been killed.
     with contextlib.closing(source.stream(sender.stopping)) as events:
         for event in events:
@@ -29,9 +29,12 @@ def _stream_live(source: LiveSource, sender: Sender) -> None:
                     break
             elif isinstance(event, SceneFrame):
                 due_ns, index = event.due_ns or time.monotonic_ns(), next(indices)
+                sender.link.send(Coming(decoding_ns))
+                began_ns = time.monotonic_ns()
                 try:
                     pixels = event.decode()
                     sender.send_scene(event.time_ns, pixels, sender.pictures(pixels), due_ns, index=index)
+                    decoding_ns = time.monotonic_ns() - began_ns
                 except DamagedFrameError:
                     sender.link.send(Skipped())
             else:

@@ -50,7 +50,7 @@ def test_it_runs_without_qt_openvino_or_aria(tmp_path):
     report, table = bench(tmp_path, video, env=without_optional_libraries(tmp_path) | {"CUDA_VISIBLE_DEVICES": ""})
     (model,) = report["models"]
     assert [(one["role"], one["speed_over_peer"]) for one in model["predict"]] == [("eager", None)]
-    assert list(model["engines"][0]["paced"]["stages_ms"]) == ["decode", "view", "predict", "total"]
+    assert list(model["engines"][0]["paced"]["stages_ms"]) == ["decode", "view", "predict", "adapt", "total"]
     for left_out in ("openvino", "The peer", "Drawing", "Scoring"):
         assert f"{left_out} was not timed" in table
 
