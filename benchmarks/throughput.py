@@ -126,9 +126,8 @@ def evaluate(model, dataset):
     default, *others = medians(with_options(), *(with_options("--engine", engine) for engine in engines))
     for engine, other in zip(engines, others, strict=True):
         apart = np.abs(default - other)[1:].max()
-        print(
-            f"{default[0]:.1f} s against {other[0]:.1f} for {engine}, {default[0] / other[0]:.2f}x; scores {apart:.0e} apart"
-        )
+        print(f"{default[0]:.1f} s against {other[0]:.1f} for {engine}: {default[0] / other[0]:.2f}x")
+        print(f"  The mean scores differ by at most {apart:.0e}.")
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ class Truth:
         self.density = np.outer(rows.astype(np.float32), columns.astype(np.float32))
         if lit_width:
             self.density *= lit[self.box]
-        total = _total(self.density)
+        total = float(self.density.sum())
         self.density *= 1 / total
         # The Gaussian's logarithm is a row's term plus a column's, which saves a logarithm per pixel.
         by_row, by_column = self.density.sum(axis=1), self.density.sum(axis=0)
@@ -90,24 +90,20 @@ class ScoredMap:
         tied = max(int(np.count_nonzero(self._values == value)) - 1, 0)
         density = cv2.threshold(self._map[truth.box], 0, 0, cv2.THRESH_TOZERO)[1]  # uncounted pixels may be negative
         density *= np.float32(self._to_density)
+        # OpenCV's logarithm is the quicker. Its sums are too, but their last digits depend on where an array lies.
         cc = nss = 0.0
         if self._sd:
             truth_sd = math.sqrt(truth.sum_of_squares / count - count**-2.0)
-            cc = (_total(density * truth.density) - 1 / count) / count / (self._sd * truth_sd)
+            cc = (float((density * truth.density).sum()) - 1 / count) / count / (self._sd * truth_sd)
             nss = (float(value) * self._to_density - 1 / count) / self._sd
         return Scores(
             auc=1 - (above + tied / 2) / (count - 1) / 2,
             cc=cc,
-            kld=-truth.entropy - _total(cv2.log(density + np.float32(_EPS)) * truth.density),
-            sim=_total(np.minimum(density, truth.density)),
+            kld=-truth.entropy - float((cv2.log(density + np.float32(_EPS)) * truth.density).sum()),
+            sim=float(np.minimum(density, truth.density).sum()),
             nss=nss,
             error_deg=error_deg,
         )
-
-
-def _total(values: Array) -> float:
-    """OpenCV's sums, logarithms and exponentials take a fraction of NumPy's time on most CPUs."""
-    return float(cv2.sumElems(values)[0])
 
 
 @dataclass(frozen=True)

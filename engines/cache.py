@@ -123,7 +123,8 @@ def _load_checked(build: Build, backend: Backend, precision: str) -> Engine:
         fault = check_engine(engine, build.folder)
         _write_verdict(path, fault)
     if fault is not None:
-        cure = f"Try {'--precision f32, or ' * (precision != 'f32')}another --engine, with the model's checkpoint."
+        safer = "" if precision == "f32" else "--precision f32, or "
+        cure = f"Try {safer}another --engine, with the model's checkpoint."
         raise FailedCheckError(build.folder, fault, cure)
     return engine or backend.load(build, precision)
 

@@ -113,7 +113,8 @@ def import_tensorrt(gpu: Gpu | None = None, names: tuple[str, ...] = (TENSORRT, 
     found = " ".join(faults) or f"{_TITLES[names[0]]} is not installed."
     if faults or _needs_cuda_12(gpu):
         raise NotInstalledError(found, "Run: " + " or ".join(install_command(name, gpu) for name in names))
-    raise NotInstalledError(found, how_to_install(_EXTRAS[names[0]]) + ' (GeForce RTX: ".[rtx]")' * (len(names) > 1))
+    or_rtx = ' (GeForce RTX: ".[rtx]")' if len(names) > 1 else ""
+    raise NotInstalledError(found, how_to_install(_EXTRAS[names[0]]) + or_rtx)
 
 
 def install_command(name: str, gpu: Gpu | None) -> str:

@@ -73,7 +73,7 @@ def all_checks() -> Iterator[Check]:
     yield _tensorrt(gpu)
     yield _display()
     yield _model()
-    yield _training_weights()
+    yield _published_weights()
     yield _cache()
     for name, ok, finding, cure in glasses_checks():
         yield Check(name, "ok" if ok else "warn", finding, cure)
@@ -156,7 +156,7 @@ def _tensorrt(gpu: Gpu | None) -> Check:
         missing = Check("TensorRT", "warn", error.finding, error.cure)
         return missing if gpu else Check("TensorRT", "ok", "not needed without a GPU")
     if gpu is None:
-        return Check("TensorRT", "ok", f"{library}" + ("; it can build plans for other machines" * library.is_rtx))
+        return Check("TensorRT", "ok", f"{library}{'; it can build for other machines' if library.is_rtx else ''}")
     if library.is_rtx and gpu.capability not in GENERATIONS.values():
         cure = f"Run: {install_command(TENSORRT, gpu)}"
         return Check("TensorRT", "warn", f"{library} does not list {gpu} as supported", cure)
@@ -189,12 +189,10 @@ def _model() -> Check:
         return Check("Model", "fail", str(error), how_to_install())
 
 
-def _training_weights() -> Check:
+def _published_weights() -> Check:
     folder = cache_folder() / "weights"
     names = sorted(path.name for path in folder.glob("[!.]*"))
-    found = (
-        f"{', '.join(names)} in {folder}" if names else "none yet; only ecn train needs them, and downloads them once"
-    )
+    found = f"{', '.join(names)} in {folder}" if names else "none yet; each is downloaded once, when first needed"
     return Check("Published weights", "ok", found)
 
 

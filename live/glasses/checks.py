@@ -36,7 +36,7 @@ def _sdk() -> _Finding:
 def _python() -> _Finding:
     version = platform.python_version()
     if version.startswith("3.12."):
-        return True, f"{version}; if no frames arrive, try 3.11, which has cured that for others", ""
+        return True, f"{version}; if no frames arrive, try 3.11", ""
     if version.startswith(("3.10.", "3.11.")):
         return True, version, ""
     return False, f"{version}, which the SDK does not support", "Install ECN under Python 3.11."

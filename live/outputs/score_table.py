@@ -46,8 +46,8 @@ def _cells(scores: Scores | None, approximate_angles: bool) -> list[str]:
     if scores is None:
         return ["\N{EN DASH}"] * len(HEADINGS)
     error, *others = (f"{getattr(scores, score):.{decimals}f}" for score, decimals, _ in _COLUMNS)
-    return [f"{'≈' * approximate_angles}{error}°", *others]
+    return [f"{'≈' if approximate_angles else ''}{error}°", *others]
 
 
 def caption(scored: int, sigma_px: float, scored_over: str = LIT_PIXELS) -> str:
-    return f"Mean of {scored:,} scored frame{'s' * (scored != 1)}, sigma {sigma_px:g} px, {scored_over}"
+    return f"Mean of {scored:,} scored frame{'' if scored == 1 else 's'}, sigma {sigma_px:g} px, {scored_over}"

@@ -3,6 +3,7 @@
 import itertools
 import operator
 from collections import defaultdict
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,6 +21,11 @@ _MAX_BINS = 1024
 _DISTINCT_NS = 1_000_000_000
 
 
+class FrameError(NamedTuple):
+    error_deg: float
+    time_ns: int
+
+
 class Stretch(Struct, frozen=True):
     """The frames of one stretch of time."""
 
@@ -28,8 +34,7 @@ class Stretch(Struct, frozen=True):
     scored: int = 0
     error_deg: float = 0.0
     prior_error_deg: float = 0.0
-    #: The largest error, and that frame's time.
-    worst: tuple[float, int] = (-1.0, 0)
+    worst: FrameError = FrameError(-1.0, 0)
     others_error_deg: tuple[float, ...] = ()
 
     def __add__(self, other: "Stretch") -> "Stretch":
@@ -83,7 +88,7 @@ class Trace(Sink):
         info, stretch = result.source, Stretch(1, result.latency_ms)
         if result.scores:
             ours, prior, *others = (result.scores[name].error_deg for name in (MODEL, CENTRE_PRIOR, *result.others))
-            stretch += Stretch(0, 0, 1, ours, prior, (ours, result.time_ns), tuple(others))
+            stretch += Stretch(0, 0, 1, ours, prior, FrameError(ours, result.time_ns), tuple(others))
         for name, scores in result.scores.items():
             self.errors[name][error_bin(scores.error_deg)] += 1
         self.accumulated.add(result)

@@ -53,8 +53,12 @@ class Status(Struct, frozen=True):
 
     @property
     def model_line(self) -> str:
-        first = (
-            f"{self.model.label}{', adapting to the wearer' * self.adapts}{', trained on this' * self.was_trained_on}"
-        )
-        others = [f"{name}{' (trained on this)' * each.was_trained_on}" for name, each in self.others.items()]
-        return first + f", beside {', '.join(others)}" * bool(others)
+        parts = [self.model.label]
+        if self.adapts:
+            parts.append("adapting to the wearer")
+        if self.was_trained_on:
+            parts.append("trained on this")
+        if self.others:
+            names = (f"{name} (trained on this)" if each.was_trained_on else name for name, each in self.others.items())
+            parts.append(f"beside {', '.join(names)}")
+        return ", ".join(parts)

@@ -30,7 +30,7 @@ class Timeline(QWidget):
         self._dragging = False
 
     def show_errors(self, trace: Trace, length_s: float) -> None:
-        self._errors = [(time_s / length_s, each.worst[0]) for time_s, each in trace.stretches() if each.scored]
+        self._errors = [(time_s / length_s, each.worst.error_deg) for time_s, each in trace.stretches() if each.scored]
         self.update()
 
     def move_to(self, position: float) -> None:

@@ -23,7 +23,8 @@ def _flag(setting: str, metavar: str, text: str = "", default: str = "") -> Any:
     """Its help gains the setting's choices and its default."""
     named = f"{', '.join(choices(setting))}." if choices(setting) and not text else ""
     shown = default or getattr(TrainSettings(), setting)
-    return Option(metavar=metavar, help=f"{text}{named}{f' [default: {shown}]' * (shown is not None)}".strip())
+    ending = "" if shown is None else f" [default: {shown}]"
+    return Option(metavar=metavar, help=f"{text}{named}{ending}".strip())
 
 
 _SIGMAS = " or ".join(f"{name} (sigma {sigma_px:g} px)" for name, sigma_px in PROTOCOLS.items())

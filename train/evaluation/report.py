@@ -119,7 +119,8 @@ def _evaluate(root: Path, request: EvalRequest, out: Path | None) -> dict[str, A
     for name, walk in report["walks"].items():
         walk["seen_by"] = seen_by[name]
     shown = [tables.comparison_table(report), tables.gain_and_error_table(report)]
-    shown += [tables.difference_table(report)] * bool(pairs)
+    if pairs:
+        shown.append(tables.difference_table(report))
     for table in shown:
         print_table(table, output)
     output.print(f"\n{shown[0].caption} {shown[1].caption}", soft_wrap=False)

@@ -113,6 +113,6 @@ class Adapter:
 
 def _with_floor(heatmap: Heatmap) -> Heatmap:
     """Scales a map in place to sum to 1, with the floor that KLD needs."""
-    heatmap *= np.float32((1 - _FLOOR * heatmap.size) / cv2.sumElems(heatmap)[0])
+    heatmap *= np.float32((1 - _FLOOR * heatmap.size) / heatmap.sum())
     heatmap += np.float32(_FLOOR)
     return heatmap
