@@ -35,7 +35,7 @@ def train(dataset, out, init=FIRST_STARTER, epochs=1):
 
 
 def evaluate(dataset, *models, split="test", out=None, maps=(), stride=5):
-    request = EvalRequest(list(map(str, models)), list(maps), split, None, False, TrainSettings(stride=stride))
+    request = EvalRequest(list(map(str, models)), list(maps), split, "torch", False, TrainSettings(stride=stride))
     return run_evaluation(dataset, request, out)
 
 

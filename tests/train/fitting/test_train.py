@@ -166,7 +166,8 @@ def test_a_killed_run_resumes_to_the_same_result(egocampus, tmp_path):
     resumed = ecn(*arguments, tmp_path / "killed").stdout
     assert "Resuming" in resumed
     assert "Epoch 1 of" not in resumed
-    ecn(*arguments, tmp_path / "whole")
+    settings = TrainSettings(init="starter", epochs=25, batch_size=2, schedule="cosine", device="cpu")
+    fit(egocampus, tmp_path / "whole", settings)
     assert find_model(tmp_path / "killed").sha256 == find_model(tmp_path / "whole").sha256
     assert record(tmp_path / "killed")["validation_cc"] == record(tmp_path / "whole")["validation_cc"]
 
