@@ -34,7 +34,6 @@ _LIBRARIES: dict[str, tuple[str, str | None, dict[str, str]]] = {
     "Qt": ("the window", None, {"PySide6": "PySide6-Essentials"}),
     "PyTorch": ("training, exporting and any GPU", "train", {"torch": "torch", "torchvision": "torchvision"}),
     "Export": ("ecn build, the eye model and checkpoints with no build", "train", {name: name for name in _EXPORT}),
-    "Training": ("ecn train", "train", {"lightning": "lightning", "tensorboard": "tensorboard"}),
 }
 
 
@@ -64,7 +63,8 @@ def all_checks() -> Iterator[Check]:
     gpu, gpu_check = _gpu()
     yield _python()
     yield from (_libraries(name, *needs) for name, needs in _LIBRARIES.items())
-    yield _lsl()
+    yield _installed("Training", "ecn train", "train", "lightning")
+    yield _installed("LSL", "--publish lsl", "lsl", "pylsl")
     yield _opencv()
     yield _openvino(gpu)
     yield gpu_check
@@ -102,10 +102,11 @@ def _libraries(name: str, needed_for: str, extra: str | None, distributions: dic
     )
 
 
-def _lsl() -> Check:
-    if version := installed_version("pylsl"):
-        return Check("LSL", "ok", f"pylsl {version}")
-    return Check("LSL", "warn", "not installed; needed for --publish lsl", how_to_install("lsl"))
+def _installed(name: str, needed_for: str, extra: str, distribution: str) -> Check:
+    """For a library that takes seconds to load, or could use the network."""
+    if version := installed_version(distribution):
+        return Check(name, "ok", f"{distribution} {version}")
+    return Check(name, "warn", f"not installed; needed for {needed_for}", how_to_install(extra))
 
 
 def _opencv() -> Check:
