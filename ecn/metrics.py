@@ -90,12 +90,12 @@ class ScoredMap:
         tied = max(int(np.count_nonzero(self._values == value)) - 1, 0)
         density = cv2.threshold(self._map[truth.box], 0, 0, cv2.THRESH_TOZERO)[1]  # uncounted pixels may be negative
         density *= np.float32(self._to_density)
-        # OpenCV's logarithm is the quicker. Its sums are too, but their last digits depend on where an array lies.
         cc = nss = 0.0
         if self._sd:
             truth_sd = math.sqrt(truth.sum_of_squares / count - count**-2.0)
             cc = (float((density * truth.density).sum()) - 1 / count) / count / (self._sd * truth_sd)
             nss = (float(value) * self._to_density - 1 / count) / self._sd
+        # OpenCV's logarithm is the quicker. Its sums are too, but their last digits depend on where an array lies.
         return Scores(
             auc=1 - (above + tied / 2) / (count - 1) / 2,
             cc=cc,

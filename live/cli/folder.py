@@ -30,8 +30,6 @@ from live.sources.contract import StoredRecording
 from live.transport.client import SourceClient
 
 NOT_PLAYED = "not played"
-
-
 #: Plays a recording into a folder, here or in another job.
 _Play = Callable[[StoredRecording, Path | None], Summary | None]
 
@@ -120,7 +118,7 @@ class _FolderRun:
                 job.stop()
 
         def share_with(job: Job) -> None:
-            job.wait_until_ready()
+            job.wait_until_ready(self._player)
             while job.can_play and self._take_next(job.play, named=True):
                 pass
 

@@ -6,6 +6,7 @@ import os
 import subprocess
 import threading
 from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from live.sources.contract import StoredRecording
 MAX_JOBS = 256
 _BYTES_PER_MODEL = 10**9  # about twice what a job with the starter takes
 _JOBS_ON_A_GPU = 4  # each has a CUDA context in the GPU's memory
+_speaker = ContextVar("speaker", default="")
 
 
 def how_many_jobs(wanted: int | None, player: Player, options: PlayOptions, settings: RunSettings) -> int:
@@ -44,18 +46,23 @@ def how_many_jobs(wanted: int | None, player: Player, options: PlayOptions, sett
 @contextlib.contextmanager
 def naming_messages(name: str) -> Iterator[None]:
     """What this thread logs meanwhile starts with `name`, since several recordings speak at once."""
-    thread = threading.get_ident()
-
-    def add_name(record: logging.LogRecord) -> bool:
-        if record.thread == thread:
-            record.msg, record.args = f"{name}: {record.getMessage()}", ()
-        return True
-
-    log.addFilter(add_name)
+    log.addFilter(_add_name)
+    token = _speaker.set(name)
     try:
         yield
     finally:
-        log.removeFilter(add_name)
+        _speaker.reset(token)
+
+
+def _add_name(record: logging.LogRecord) -> bool:
+    if name := _speaker.get():
+        record.msg, record.args = f"{name}: {record.getMessage()}", ()
+    return True
+
+
+def _what_runs(player: Player) -> list[tuple[str, str]]:
+    """Each model's hash and engine. A job that a full GPU has sent to the CPU would give other results."""
+    return [(each.model.sha256, str(each.engine)) for each in player.predictors]
 
 
 class Job(contextlib.AbstractContextManager["Job"]):
@@ -71,9 +78,10 @@ class Job(contextlib.AbstractContextManager["Job"]):
     def can_play(self) -> bool:
         return not (self._is_stopped or self._is_dead)
 
-    def wait_until_ready(self) -> None:
+    def wait_until_ready(self, main: Player) -> None:
         try:
-            self._answer()
+            if (running := self._answer()) and running != _what_runs(main):
+                raise EcnError("It got another model or engine.")
             self.is_ready = True
         except EcnError as error:
             self._is_dead = True
@@ -116,7 +124,7 @@ def main() -> None:
         with sending_faults(link):
             player.load_models()
             forward_messages(link)  # only now, since the main process has said all there is about the models
-            link.send(None)
+            link.send(_what_runs(player))
             while not player.interruption:
                 source, out = link.recv()
                 with sending_faults(link):

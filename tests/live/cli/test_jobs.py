@@ -9,7 +9,7 @@ import pytest
 from ecn import EcnError, environment
 from engines import open_predictor
 from live.cli import jobs
-from live.cli.options import PlayOptions
+from live.cli.options import PlayOptions, ReadOptions
 from tests.helpers.cli import ecn, finish, is_gone, outputs, rows, start, wait_for_rows, wait_until
 from tests.helpers.startup import running_first
 from tests.helpers.videos import write_pixel_gaze, write_video
@@ -86,6 +86,13 @@ def test_a_job_that_dies_costs_only_its_recording(lab, tmp_path):
     main.terminate()
     finish(main, 143)
     assert [row["ended"][:7] for row in rows(out, "results.csv")] == ["stopped", "failed:", "not pla", "not pla"]
+
+
+def test_a_job_that_gets_another_model_plays_nothing():
+    options = PlayOptions(["gbvs"], headless=True)
+    with jobs.Job(options, options.settings("max"), ReadOptions()) as job, open_predictor() as starter:
+        job.wait_until_ready(SimpleNamespace(predictors=[starter]))
+        assert not job.can_play
 
 
 @pytest.mark.parametrize(
