@@ -88,8 +88,8 @@ class ScoredMap:
         count, value = self._values.size, self._map[truth.pixel]
         above = int(np.count_nonzero(self._values > value))
         tied = max(int(np.count_nonzero(self._values == value)) - 1, 0)
-        density = cv2.threshold(self._map[truth.box], 0, 0, cv2.THRESH_TOZERO)[1]  # uncounted pixels may be negative
-        density *= np.float32(self._to_density)
+        density = self._map[truth.box] * np.float32(self._to_density)
+        cv2.threshold(density, 0, 0, cv2.THRESH_TOZERO, density)  # uncounted pixels may be negative
         cc = nss = 0.0
         if self._sd:
             truth_sd = math.sqrt(truth.sum_of_squares / count - count**-2.0)

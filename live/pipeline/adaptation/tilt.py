@@ -41,7 +41,7 @@ class Tilt(Struct, frozen=True):
         information[[0, 2], [0, 2]] += seconds / _INDEPENDENT_S
         return cls(weights, np.linalg.inv(information))
 
-    def applied(self, log_map: Heatmap) -> Heatmap:
+    def applied(self, log_map: Array) -> Heatmap:
         """The tilted map's logarithm, up to a constant."""
         weights = self.weights.astype(np.float32)
         across, down = weights[:4].reshape(2, 2) @ _SLOPE_AND_BOWL
