@@ -153,7 +153,7 @@ def _open_openvino(model: Model, backend: OpenVinoBackend) -> Opened:
     except NotInstalledError as error:
         if model.path is None:
             raise
-        cure = f"Copy the {PORTABLE_FOLDER} folder that ecn train left beside the checkpoint. Or: {error.cure}"
+        cure = f"Copy the {PORTABLE_FOLDER} folder that ecn train left beside it, or add the extra. {error.cure}"
         raise NotInstalledError(error.finding, cure) from error
 
 
