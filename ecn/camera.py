@@ -3,6 +3,7 @@
 Rays have x right, y down and z forward in that image. Pixel (0, 0) is the centre of the top-left pixel.
 """
 
+import functools
 import math
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
@@ -114,10 +115,20 @@ class AriaCamera:
         self.knows_the_eyes = bool(is_placed and ahead and np.isfinite(self._sensor_from_cpf).all())
 
     def __reduce__(self) -> tuple[Any, ...]:
+        return _aria_from_json, self._as_json
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, AriaCamera) and self._as_json == other._as_json
+
+    def __hash__(self) -> int:
+        return hash(self._as_json)
+
+    @functools.cached_property
+    def _as_json(self) -> tuple[str, tuple[int, int] | None]:
         from projectaria_tools.core import calibration
 
         device_calibration, frame_wh = self._arguments
-        return _aria_from_json, (calibration.device_calibration_to_json_string(device_calibration), frame_wh)
+        return calibration.device_calibration_to_json_string(device_calibration), frame_wh
 
     def project(self, rays: Array) -> Array:
         raw = np.array(list(map(self._lens.project_no_checks, sensor_rays(self, rays).reshape(-1, 3))))

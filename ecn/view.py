@@ -1,5 +1,7 @@
 """The view: the upright 224x224 pinhole image that every source is brought into."""
 
+import copy
+import functools
 from typing import Any
 
 import cv2
@@ -97,6 +99,14 @@ class View:
         x, y = view_xy
         inside = -0.5 <= x < VIEW_SIZE - 0.5 and -0.5 <= y < VIEW_SIZE - 0.5
         return inside and bool(self.lit[round(y), round(x)])
+
+
+_kept_view = functools.lru_cache(8)(View)
+
+
+def view_of(camera: Camera, fov_deg: float) -> View:
+    """A new `View`. An Aria lens takes a tenth of a second, so the work is kept for the next recording."""
+    return copy.copy(_kept_view(camera, fov_deg)) if isinstance(camera, AriaCamera) else View(camera, fov_deg)
 
 
 def is_blank(view_rgb: Image, lit: Array) -> bool:

@@ -13,7 +13,7 @@ from ecn.arrays import Image, Point
 from ecn.camera import angle_deg, sensor_rays
 from ecn.heatmap import centre_prior, peak_point
 from ecn.metrics import ScoredMap, Scores, Truth
-from ecn.view import View, is_blank
+from ecn.view import View, is_blank, view_of
 from engines import Prediction
 from live.gaze.track import GazeTrack, as_point
 from live.media.events import SourceInfo
@@ -48,7 +48,7 @@ class FrameProcessor:
 
     def begin(self, source: SourceInfo) -> View:
         """Called before the first frame, and again if a live source's camera changes."""
-        self._source, self._view = source, View(source.camera, self._fov_deg)
+        self._source, self._view = source, view_of(source.camera, self._fov_deg)
         self._prior = ScoredMap(centre_prior(), self._view.lit), peak_point(centre_prior())
         if source.gaze_kind in self._wearer.offsets_rad:
             self._set_offset(self._wearer.offsets_rad[source.gaze_kind])

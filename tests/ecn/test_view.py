@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import cv2
@@ -7,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ecn import EcnError, View
-from ecn.camera import PinholeCamera, sensor_rays
-from ecn.view import is_blank
+from ecn.camera import AriaCamera, PinholeCamera, sensor_rays
+from ecn.view import is_blank, view_of
 from live.media.decoding import render_view
 from live.media.events import SceneFrame
 from live.sources import find_source
 from tests.helpers.aria import aria_view
+from tests.helpers.calibrations import GEN1_JSON
 from tests.helpers.samples import GEN1, GEN2, real
 from tests.helpers.shared import BEDROOM, KITCHEN, OFFICE, provider, raw_frames
 
@@ -102,3 +104,22 @@ def test_a_flat_frame_is_blank_but_a_small_dot_on_it_is_not():
     assert is_blank(view_rgb, view.lit)
     view_rgb[101:103, 101:103] = 255
     assert not is_blank(view_rgb, view.lit)
+
+
+def test_a_kept_view_serves_only_its_own_lens():
+    from projectaria_tools.core.calibration import device_calibration_from_json_string
+
+    def camera(focal_gain):
+        device = json.loads(GEN1_JSON)
+        (rgb,) = (each for each in device["CameraCalibrations"] if each["Label"] == "camera-rgb")
+        rgb["Projection"]["Params"][0] *= focal_gain
+        return AriaCamera(device_calibration_from_json_string(json.dumps(device)))
+
+    first, again, other, narrower = (
+        view_of(camera(gain), fov) for gain, fov in ((1, 110), (1, 110), (1.01, 110), (1, 90))
+    )
+    assert again is not first
+    assert again.lit is first.lit
+    assert other.to_source((50, 50)) == pytest.approx(View(camera(1.01)).to_source((50, 50)))
+    assert other.to_source((50, 50)) != pytest.approx(first.to_source((50, 50)))
+    assert narrower.fov_deg == 90

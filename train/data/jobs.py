@@ -11,7 +11,7 @@ import numpy as np
 
 from ecn.errors import EcnError
 from ecn.files import file_sha256, reading, writing
-from ecn.view import View
+from ecn.view import View, view_of
 from engines.faces import FaceDetector
 from live.faces.policy import FacePolicy
 from live.gaze.track import GazeTrack
@@ -101,7 +101,7 @@ def write_walk(
         shutil.rmtree(folder, ignore_errors=True)
         with writing(folder):
             folder.mkdir(parents=True)
-        view = View(reader.info.camera, fov_deg)
+        view = view_of(reader.info.camera, fov_deg)
         writer = WalkWriter(folder, view, reader.info, source, bool(detector), job.origin, stamp)
         frames = rendered(itertools.chain(opening, events), view, threads)
         first_ns = reader.info.span_ns[0] if reader.info.span_ns else 0
