@@ -20,11 +20,9 @@ lint: .venv/.installed-dev
 install: .venv/.installed-all
 
 # Trains the default model again, from clones in DATA. It prints the commands for any that are missing.
-# The variables stop glibc from giving every batch's memory back, which costs a quarter of the time.
 DATA ?= runs/starter-data
 starter: .venv/.installed-train
-	MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
-		$(BIN)/python -m train.starter "$(DATA)" ecn/starter/model.safetensors $(ARGS)
+	$(BIN)/python -m train.starter "$(DATA)" ecn/starter/model.safetensors $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

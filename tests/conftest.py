@@ -4,11 +4,13 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from ecn.tuning import tune_for_training
 from tests.helpers.shared import CLOSED
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["ECN_OFFLINE"] = "1"
 os.environ[CLOSED] = "1"
+tune_for_training()
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts its background jobs with Ctrl-C ignored
 settings.register_profile(
     "seeded",

@@ -9,6 +9,8 @@ from ecn.checkpoint import STARTER
 from tests.helpers.bare import without_extras
 from tests.helpers.cli import ecn, refusal
 from tests.test_formats import CHECKPOINT, WALKS
+from train.evaluation.report import EvalRequest, run_evaluation
+from train.settings import TrainSettings
 
 TRAIN = 'pip install ".[train]"'
 
@@ -55,7 +57,7 @@ def test_the_benchmark_says_what_it_left_out(light):
 def test_eval_needs_no_pytorch_and_gives_its_scores(light, tmp_path):
     walks = shutil.copytree(WALKS, tmp_path / "walks")
     ecn("eval", STARTER, walks, "--split", "all", "--out", "default", **light)
-    ecn("eval", STARTER, walks, "--split", "all", "--engine", "torch", "--out", tmp_path / "torch")
+    run_evaluation(walks, EvalRequest([STARTER], [], "all", "torch", False, TrainSettings()), tmp_path / "torch")
     default, torch = (json.loads((tmp_path / name / "report.json").read_text()) for name in ("default", "torch"))
     assert default["methods"][STARTER]["engine"] == "openvino f32 on CPU"
     assert default["scores"][STARTER] == pytest.approx(torch["scores"][STARTER], abs=1e-3)

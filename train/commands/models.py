@@ -9,6 +9,7 @@ from typer import Argument, Option
 from ecn.checkpoint import find_model
 from ecn.extras import needing_train_extra
 from ecn.terminal import output, show_messages
+from ecn.tuning import tune_for_training
 from engines import open_predictor
 from engines.portable import write_portable
 from engines.selection import check_engine_name
@@ -64,6 +65,7 @@ def train(
         from train.fitting.fit import fit
 
     show_messages(verbose)
+    tune_for_training()
     check_engine_name(engine)
     settings = load_settings(config, flags)
     if model := fit(dataset, out, settings, verbose):

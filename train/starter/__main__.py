@@ -10,6 +10,7 @@ import torch
 from ecn.checkpoint import find_model
 from ecn.errors import EcnError
 from ecn.terminal import errors, output, show_messages
+from ecn.tuning import tune_for_training
 from engines import open_predictor
 from engines.portable import write_portable
 from train.starter.checks import against_fixed_map, against_frozen_clip
@@ -29,6 +30,7 @@ def main(arguments: list[str]) -> None:
     # The network is too small to gain from more, and the same sums in the same order give the same weights.
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
+    tune_for_training()
     check_clones(options.data)
     photographs, traces = read_photographs(options.data), read_traces(options.data)
     held_out = "validation" if options.validate else "test"

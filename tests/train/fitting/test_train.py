@@ -51,7 +51,7 @@ def published(tmp_path_factory):
 
 
 def test_the_download_goes_through_train_build_eval_and_replay(egocampus, tmp_path):
-    run, build = tmp_path / "my run", tmp_path / "build"
+    run, build = tmp_path / "my run", tmp_path / "my run/portable"
     trained = ecn("train", egocampus, "--out", run, "--epochs", "4", "--protocol", "paper", *FINE_TUNE)
     assert trained.stdout.startswith("6 EgoCampus walks")
     assert f"ecn demo --model '{run}/model.safetensors'" in trained.stdout
@@ -61,7 +61,6 @@ def test_the_download_goes_through_train_build_eval_and_replay(egocampus, tmp_pa
     assert (card.view_fov_deg, card.sigma_px) == (pytest.approx(110.4, abs=0.1), 22.4)
     assert card.trained_on.endswith("then 3 EgoCampus walks")
 
-    ecn("build", run, "--engine", "openvino", "--out", build)
     ecn("eval", run, build, egocampus, "--split", "val", "--protocol", "paper", "--out", tmp_path / "eval")
     report = json.loads((tmp_path / "eval/report.json").read_text())
     best = max(record(run)["validation_cc"])
@@ -86,9 +85,9 @@ def test_every_backbone_learns_a_tiny_set(egocampus, published, tmp_path, backbo
     for path in ("Path2", "Path3"):
         shutil.copytree(egocampus / "egocampus/Path2/Subject1", tmp_path / f"data/{path}/Subject1")
     loss = "kl" if backbone in ("none", "slow") else "mse"
-    settings = TrainSettings(backbone, None, published(backbone), 40, 2, 0.01, loss, device="cpu")
+    settings = TrainSettings(backbone, None, published(backbone), 32, 2, 0.01, loss, device="cpu")
     start_network, _ = starting_network(settings)
-    with pytest.MonkeyPatch.context() as patch:  # 40 checkpoints of a large model take longer than its training
+    with pytest.MonkeyPatch.context() as patch:  # so many checkpoints of a large model take longer than its training
         patch.setattr("train.fitting.run_folder.WholeCheckpoints.save_checkpoint", lambda *arguments, **options: None)
         network = load_network(find_model(fit(tmp_path / "data", tmp_path / "run", settings)))
     (samples,) = of_split(choose_samples(open_dataset(tmp_path / "data")), "val")
