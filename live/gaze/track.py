@@ -73,17 +73,16 @@ class GazeTrack:
         is_paired = gap_ns <= self._pairing_ns
         if ray[2] <= 0:
             return Gaze(gap_ns, None, None, is_paired)
-        source_xy, view_xy = view.camera.project(ray), as_point(view.pinhole.project(ray))
-        lit = view.is_lit(view_xy)
-        seen = lit or view.camera.sees(ray, source_xy)
-        return Gaze(gap_ns, as_point(source_xy) if seen else None, view_xy if lit else None, is_paired)
+        source_xy, view_xy = view.camera.project(ray), _lit_point(ray, view)
+        seen = view_xy is not None or view.camera.sees(ray, source_xy)
+        return Gaze(gap_ns, as_point(source_xy) if seen else None, view_xy, is_paired)
 
     def label_at(self, time_ns: int, view: View) -> Point | None:
         """The view point that scores or trains on a frame, if there is one."""
-        nearest = self._nearest(time_ns)
-        is_paired = nearest is not None and nearest[0] <= self._pairing_ns  # which spares the projecting
-        gaze = self.at(time_ns, view) if is_paired else None
-        return gaze.label_xy if gaze else None
+        if (nearest := self._nearest(time_ns)) is None:
+            return None
+        gap_ns, ray = nearest
+        return _lit_point(ray, view) if gap_ns <= self._pairing_ns else None
 
     def _nearest(self, time_ns: int) -> tuple[int, Array] | None:
         """Its gap, and its corrected ray."""
@@ -97,6 +96,13 @@ class GazeTrack:
             return None
         index = min(gaps_ns, key=gaps_ns.__getitem__)
         return gaps_ns[index], self.correction @ self._rays[index]
+
+
+def _lit_point(ray: Array, view: View) -> Point | None:
+    if ray[2] <= 0:
+        return None
+    view_xy = as_point(view.pinhole.project(ray))
+    return view_xy if view.is_lit(view_xy) else None
 
 
 def as_point(xy: Array) -> Point:
