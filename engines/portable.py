@@ -1,19 +1,23 @@
 """A portable build: plain ONNX graphs, which run without PyTorch. A checkpoint may have one beside it."""
 
+import shlex
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ecn.checkpoint import Model
+from ecn.errors import EcnError
 from ecn.terminal import log
 from engines.build import Build, read_build, write_build
 from engines.engine import allowed_precisions
+from engines.probe import PROBE_FILE
 from engines.sealed import MANIFEST_FILE, UnusableError
 
 if TYPE_CHECKING:
     from ecn.network import Ecn
 
 PORTABLE_FOLDER = "portable"
+_FILES = {MANIFEST_FILE, PROBE_FILE, "encode.onnx", "decode.onnx", "readout.onnx"}
 
 
 class OnnxWriter:
@@ -36,7 +40,12 @@ def write_portable(model: Model) -> Path:
     """Beside the model's checkpoint, in place of the build of an earlier one."""
     assert model.path is not None
     folder = model.path.with_name(PORTABLE_FOLDER)
-    if (folder / MANIFEST_FILE).exists():
+    if folder.exists():
+        if not _holds_only_a_portable_build(folder):
+            raise EcnError(
+                f"The checkpoint is saved, but {folder} holds something else. Move that, and run: "
+                f"ecn build {shlex.quote(str(model.path))} --engine onnx --out {shlex.quote(str(folder))}"
+            )
         shutil.rmtree(folder)
     write_build(model, OnnxWriter(), folder)
     return folder
@@ -52,3 +61,11 @@ def find_portable(model: Model) -> Build | None:
         log.warning("The build beside %s is not used: %s", model.path, error)
         return None
     return build if (build.engine, build.model.sha256) == (OnnxWriter.name, model.sha256) else None
+
+
+def _holds_only_a_portable_build(folder: Path) -> bool:
+    try:
+        is_portable = read_build(folder).engine == OnnxWriter.name
+    except EcnError:
+        return False
+    return is_portable and {path.name for path in folder.iterdir()} <= _FILES

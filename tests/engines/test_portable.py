@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
+from ecn import EcnError
 from ecn.checkpoint import STARTER, find_model
 from engines import open_predictor
 from engines.portable import find_portable, write_portable
@@ -45,3 +46,11 @@ def test_a_damaged_build_is_passed_over_and_named(copied, monkeypatch):
     (copied.parent / "portable/decode.onnx").write_bytes(b"")
     assert find_portable(find_model(copied)) is None
     assert "decode.onnx is missing, cut short" in said[0]
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "manifest.json"])
+def test_a_folder_with_the_users_own_files_is_not_replaced(copied, name):
+    (own := copied.parent / "portable" / name).write_text("mine")
+    with pytest.raises(EcnError, match="holds something else"):
+        write_portable(find_model(copied))
+    assert own.read_text() == "mine"
